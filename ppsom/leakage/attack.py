@@ -1,0 +1,90 @@
+"""What an attack is: a function from a coalition's view to guesses about the others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+from attrs.validators import in_, instance_of
+
+if TYPE_CHECKING:
+    from ppsom.runs import View
+
+Source = Literal["protocol", "output"]
+Metric = Literal["rows", "exact", "set", "r2"]
+
+
+@attrs.frozen(eq=False)
+class Guess:
+    """What an attack claims about one victim.
+
+    Attributes:
+        victim: The party, or a label for a group of parties.
+        value: The claim, shaped like the truth. NaN or None leaves an item unguessed.
+        metric: How the claim is scored; docs/audit.md defines each.
+        what: The items in words, for the finding's sentence.
+        truth: The name, "module:function", of the function with which scoring finds the truth.
+            The default is the victim's input.
+        args: Further arguments of that function.
+        baseline: The coalition's best guess without the evidence, shaped like `value`.
+        choices: How many values an item can take, if they are few: 2 for bits.
+        part: The positions in the truth that `value` covers, if the attack took only part of it.
+        ordered: False if the attack cannot tell which of the victim's rows is which.
+        fitted: True if `value` and `baseline` are regressors, which scoring maps linearly onto the
+            truth. That assumes side knowledge, and the finding says so.
+        note: A sentence to add to the finding.
+    """
+
+    victim: str = attrs.field(validator=instance_of(str))
+    value: Any
+    metric: Metric = attrs.field(
+        default="rows", validator=in_(("rows", "exact", "set", "r2"))
+    )
+    what: str = "values"
+    truth: str = "ppsom.leakage.truths:own_input"
+    args: tuple[Any, ...] = ()
+    baseline: Any = None
+    choices: int | None = None
+    part: Sequence[int] | None = None
+    ordered: bool = True
+    fitted: bool = False
+    note: str = ""
+
+
+Guesser = Callable[["View"], Iterable[Guess]]
+
+
+@attrs.frozen
+class Attack:
+    """A named way of guessing. It yields nothing where the view lacks its evidence.
+
+    Attributes:
+        name: What findings call it.
+        source: "protocol" if it reads messages. An "output" attack is handed a view without
+            messages or tapes, so what it finds is the price of the agreed result.
+        guess: The attack itself.
+        assumes: Its side knowledge, in words that follow "It assumes".
+    """
+
+    name: str
+    source: Source = attrs.field(validator=in_(("protocol", "output")))
+    guess: Guesser
+    assumes: str = ""
+
+    def __call__(self, view: View) -> list[Guess]:
+        """Return the guesses from `view`."""
+        return list(self.guess(view))
+
+
+def attack(
+    name: str, source: Source = "protocol", assumes: str = ""
+) -> Callable[[Guesser], Attack]:
+    """Make the decorated function an `Attack`."""
+    return lambda guess: Attack(name, source, guess, assumes)
+
+
+def outsiders(view: View) -> list[str]:
+    """Return the parties that are not in the coalition, in the scenario's order."""
+    members = set(view.coalition)
+    return [party for party in view.public.parties if party not in members]

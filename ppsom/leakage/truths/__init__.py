@@ -1,0 +1,31 @@
+"""The true values that guesses are scored against. Attacks name these and cannot import them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+if TYPE_CHECKING:
+    from ppsom.runs import View
+
+
+@attrs.frozen(eq=False)
+class Truth:
+    """True values with a description. A truth function may also return the bare values.
+
+    Attributes:
+        values: What a perfect guess would be.
+        columns: The names of a table's columns, for showing rows.
+        ranges: Each column's range, where the victim's own values are too few to give it.
+    """
+
+    values: Any
+    columns: Sequence[str] = ()
+    ranges: Any = None
+
+
+def own_input(world: View, victim: str) -> Any:
+    """Return the victim's prepared input. `world` is the view of all actors together."""
+    return world.inputs[victim]
