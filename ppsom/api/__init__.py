@@ -1,0 +1,1 @@
+"""The Python interface: what the top-level names of `ppsom` stand for."""

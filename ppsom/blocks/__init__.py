@@ -1,0 +1,1 @@
+"""Small protocols that larger ones are built from."""

@@ -1,0 +1,1 @@
+"""The survey's mining systems, each with its plain reference beside its protocols."""

@@ -1,0 +1,62 @@
+"""All that is known of a run, whether it is in memory or in a folder."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from ppsom.errors import InputError, suggest
+from ppsom.runs.public import BOX, Public
+from ppsom.runs.view import View
+from ppsom.transcript import Cost, Message, Transcript
+
+VIEW_BYTES = 512 << 20
+
+
+@attrs.frozen(eq=False, repr=False)
+class Record:
+    """The mappings are by actor. `disclosed` holds the values of the declared disclosures that each one learned."""
+
+    public: Public
+    transcript: Transcript
+    inputs: Mapping[str, Any]
+    tapes: Mapping[str, bytes]
+    outputs: Mapping[str, Any]
+    disclosed: Mapping[str, dict[str, Any]]
+
+    @property
+    def cost(self) -> Cost:
+        return self.transcript.cost()
+
+    def view(self, coalition: str | Iterable[str], *, most_bytes: int = VIEW_BYTES) -> View:
+        """What these actors know together. Messages stop, and the view says so, once they pass `most_bytes`."""
+        members = self._members(coalition)
+        if not self.transcript.has_payloads:
+            raise InputError('this run kept only headers, and a view needs the payloads; run with record = "full"')
+        messages: list[Message] = []
+        for message in self.transcript.select(parties=members):
+            if (most_bytes := most_bytes - message.size) < 0:
+                break
+            messages.append(message)
+
+        def own(by_actor: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: copy.deepcopy(by_actor[name]) for name in members if name in by_actor}
+
+        known = own(self.inputs), own(self.tapes), own(self.outputs), own(self.disclosed)
+        return View(members, copy.deepcopy(self.public), *known, tuple(messages), most_bytes >= 0)
+
+    def _members(self, coalition: str | Iterable[str]) -> tuple[str, ...]:
+        names = {coalition} if isinstance(coalition, str) else set(coalition)
+        allowed = [name for name in self.public.actors if name != BOX]
+        for name in sorted(names.difference(allowed)):
+            why = "it is an ideal function" if name == BOX else suggest(name, allowed)
+            raise InputError(f"{name!r} cannot be in a coalition of this run; {why}")
+        if not names:
+            raise InputError("a coalition needs at least one member")
+        return tuple(name for name in allowed if name in names)
+
+    def __repr__(self) -> str:
+        cost = self.cost
+        counts = f"{cost.messages:,} messages, {cost.bytes:,} bytes, {cost.rounds:,} rounds"
+        return f"<{type(self).__name__} of {len(self.public.parties)} parties: {counts}>"

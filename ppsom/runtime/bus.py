@@ -1,0 +1,166 @@
+"""The in-process bus: it carries bytes between mailboxes, records them, and notices when nobody can go on."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import trio
+
+from ppsom.errors import Deadlock, InputError, UnreadMessages, suggest
+from ppsom.runtime.mailbox import Key, Letter, Mailbox
+from ppsom.runtime.network import Network
+from ppsom.transcript.recorder import Recorder
+
+_FLUSH_SECONDS = 0.1
+_FLUSH_BYTES = 4 << 20  # a sender yields and the recorder writes after this much traffic
+_HEADER_WEIGHT = 1 << 10  # what a message counts for, beyond its payload
+_MOST_NAMED = 12
+
+
+class BusPort:
+    """One actor's place on the bus. `round` and `time` are the latest that it has received."""
+
+    def __init__(self, bus: "Bus", name: str, position: int) -> None:
+        self.name, self.position = name, position
+        self.mailbox = Mailbox()
+        self.task: trio.lowlevel.Task | None = None
+        self.finished = False
+        self.round = self.sent = 0
+        self.time = 0.0
+        self.followers: list[tuple[Mailbox, Key]] = []
+        self._bus = bus
+
+    async def send(self, receiver: str, tag: str, data: bytes, phase: str, step: int | None) -> None:
+        bus, size = self._bus, len(data)
+        if receiver not in bus.ports or receiver == self.name or type(tag) is not str:
+            raise self._misuse("send to", receiver, tag)
+        arrival = bus.network.arrival(self.name, receiver, size, self.time) if bus.network else self.time
+        self.deliver(receiver, tag, (self.round + 1, arrival, data), phase, step)
+        bus.traffic += size + _HEADER_WEIGHT
+        if bus.traffic > _FLUSH_BYTES:
+            bus.flush()
+            await trio.lowlevel.checkpoint()
+
+    def deliver(self, receiver: str, tag: str, letter: Letter, phase: str, step: int | None) -> None:
+        self.record(receiver, tag, letter, phase, step)
+        self._bus.ports[receiver].mailbox.put((self.name, tag), letter)
+
+    def record(self, receiver: str, tag: str, letter: Letter, phase: str, step: int | None) -> None:
+        round_, _, data = letter
+        step = step if step is None else int(step)
+        entry = (round_, self.position, self.sent, self.name, receiver, tag, phase, step, len(data), data)
+        self._bus.recorder.waiting.append(entry)
+        self.sent += 1
+
+    async def receive(self, sender: str, tag: str, optional: bool) -> bytes | None:
+        queue = self.mailbox.queues[sender, tag]
+        while not queue:
+            source = self._bus.ports.get(sender)
+            if source is None or source is self:
+                raise self._misuse("receive from", sender, tag)
+            if optional:
+                if source.finished:
+                    return None
+                if (self.mailbox, (sender, tag)) not in source.followers:
+                    source.followers.append((self.mailbox, (sender, tag)))
+            await self._bus.block(self, (sender, tag))
+        round_, arrival, data = queue.popleft()
+        if round_ > self.round:
+            self.round = round_
+        if arrival > self.time:
+            self.time = arrival
+        return data
+
+    def finish(self) -> None:
+        self.finished = True
+        for mailbox, key in self.followers:
+            mailbox.wake(key)
+        self._bus.left()
+
+    def _misuse(self, verb: str, other: str, tag: str) -> InputError:
+        if type(tag) is not str:
+            return InputError(f"{self.name}: a tag is a str, not {tag!r}")
+        others = [name for name in self._bus.ports if name != self.name]
+        return InputError(f"{self.name} cannot {verb} {other!r} (tag {tag!r}); {suggest(str(other), others)}")
+
+
+class Bus:
+    def __init__(self, actors: Sequence[str], recorder: Recorder, network: Network | None = None) -> None:
+        self.recorder, self.network = recorder, network
+        self.ports = {name: BusPort(self, name, position) for position, name in enumerate(actors)}
+        self.traffic = 0
+        self._active = len(self.ports)
+        self._stuck: set[trio.lowlevel.Task] = set()  # blocked with no time limit of their own, or just woken from that
+        self._deadline = math.inf
+        self._alarm = trio.Event()
+
+    async def block(self, port: BusPort, key: Key) -> None:
+        """Wait at a mailbox; if that leaves nobody running, have `watch` look."""
+        task = trio.lowlevel.current_task()
+        if trio.current_effective_deadline() >= self._deadline:
+            self._stuck.add(task)
+            if len(self._stuck) >= self._active and all(
+                p.finished or p.mailbox.waiters or p is port for p in self._all
+            ):
+                self._alarm.set()
+        try:
+            await port.mailbox.wait(key)
+        finally:
+            self._stuck.discard(task)
+
+    @property
+    def _all(self) -> Iterable[BusPort]:
+        return self.ports.values()
+
+    def left(self) -> None:
+        self._active -= 1
+        if len(self._stuck) >= self._active:
+            self._alarm.set()
+
+    def flush(self) -> None:
+        """Store the messages that precede any still to come. Only a running actor can send the earliest of those."""
+        self.traffic = 0
+        running = [(p.round + 1, p.position + 1) for p in self._all if not (p.finished or p.mailbox.waiters)]
+        self.recorder.flush(min(running, default=None))
+
+    async def watch(self) -> None:
+        """Return when every actor has finished. Raise Deadlock or UnreadMessages if that is how the run ends."""
+        self._deadline = trio.current_effective_deadline()
+        while self._active:
+            with trio.move_on_after(_FLUSH_SECONDS) as pause:
+                await self._alarm.wait()
+            self._alarm = trio.Event()
+            if pause.cancelled_caught:
+                self.flush()
+            if self._active and all(p.finished or (p.task and self._is_stuck(p, p.task)) for p in self._all):
+                raise Deadlock("deadlock: " + self.waits())
+        unread = [
+            f"{port.name} never read {count} {tag!r} from {sender}"
+            for port in self._all
+            for (sender, tag), count in sorted(port.mailbox.unread().items())
+        ]
+        if unread:
+            raise UnreadMessages("the run ended with messages unread: " + _some(unread))
+
+    def waits(self) -> str:
+        """Who waits for which tag from whom."""
+        return _some([self._wait(port, *key) for port in self._all for key in sorted(port.mailbox.waiters)])
+
+    def _wait(self, port: BusPort, sender: str, tag: str) -> str:
+        others = sorted(other for (source, other) in port.mailbox.unread() if source == sender)
+        notes = ["who has finished"] if self.ports[sender].finished else []
+        notes += [f"who sent {', '.join(map(repr, others[:3]))}"] if others else []
+        return f"{port.name} waits for {tag!r} from {sender}" + (f" ({' and '.join(notes)})" if notes else "")
+
+    def _is_stuck(self, port: BusPort, task: trio.lowlevel.Task) -> bool:
+        """Blocked at the mailbox, or waiting at the end of a nursery whose tasks all are."""
+        children = [child for nursery in task.child_nurseries for child in nursery.child_tasks]
+        if task in self._stuck:
+            idle = task in port.mailbox.waiters.values()
+        else:
+            idle = bool(children) and any(frame.f_code.co_name == "__aexit__" for frame, _ in task.iter_await_frames())
+        return idle and all(self._is_stuck(port, child) for child in children)
+
+
+def _some(items: list[str]) -> str:
+    more = len(items) - _MOST_NAMED
+    return "; ".join(items[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")

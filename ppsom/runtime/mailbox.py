@@ -1,0 +1,43 @@
+"""An actor's incoming messages, queued per sender and tag."""
+
+from collections import Counter, defaultdict, deque
+
+import trio
+
+# The message's round, its time of arrival on the network model, and its bytes.
+Letter = tuple[int, float, bytes]
+Key = tuple[str, str]
+
+
+class Mailbox:
+    """`waiters` holds the tasks that are blocked here, by the sender and tag that they wait for."""
+
+    def __init__(self) -> None:
+        self.queues: defaultdict[Key, deque[Letter]] = defaultdict(deque)
+        self.waiters: dict[Key, trio.lowlevel.Task] = {}
+
+    def put(self, key: Key, letter: Letter) -> bool:
+        """Queue a letter. True if that woke a task."""
+        self.queues[key].append(letter)
+        return self.wake(key)
+
+    def wake(self, key: Key) -> bool:
+        task = self.waiters.pop(key, None)
+        if task is not None:
+            trio.lowlevel.reschedule(task)
+        return task is not None
+
+    async def wait(self, key: Key) -> None:
+        """Block until `wake(key)`. Cancellation leaves the queues as they are."""
+        if key in self.waiters:
+            raise RuntimeError(f"two tasks wait for {key[1]!r} from {key[0]} at once")
+        self.waiters[key] = trio.lowlevel.current_task()
+
+        def abort(_: object) -> trio.lowlevel.Abort:
+            del self.waiters[key]
+            return trio.lowlevel.Abort.SUCCEEDED
+
+        await trio.lowlevel.wait_task_rescheduled(abort)
+
+    def unread(self) -> Counter[Key]:
+        return Counter({key: len(queue) for key, queue in self.queues.items() if queue})

@@ -1,0 +1,109 @@
+"""Running every actor of a protocol in one process."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any
+
+import attrs
+import trio
+
+from ppsom.errors import Error, InputError
+from ppsom.runs import Public, Record
+from ppsom.runs.public import HELPERS
+from ppsom.runtime.actor import act, crew, run_blocking
+from ppsom.runtime.bus import Bus, BusPort
+from ppsom.runtime.party import Party, Progress
+from ppsom.runtime.tape import tape_key
+from ppsom.transcript import decode, encode
+from ppsom.transcript.recorder import Recorder
+
+Coroutine = Callable[[Party, Any], Awaitable[Any]]
+Helper = Callable[[Party], Awaitable[Any]]
+
+
+@attrs.frozen(eq=False, repr=False)
+class Simulation(Record):
+    """A finished run. With `observe`, `observations` lists each actor's draws and what it passed to `me.observe`."""
+
+    observations: Mapping[str, list[tuple[str, Any]]]
+    network_seconds: float
+
+
+async def simulate_async(
+    protocol: Coroutine,
+    inputs: Mapping[str, Any],
+    *,
+    params: Mapping[str, Any] | None = None,
+    helpers: Mapping[str, Helper] | None = None,
+    tape_seed: int | None = None,
+    observe: bool = False,
+    public: Public | None = None,
+    tapes: Mapping[str, bytes] | None = None,
+    bus: Bus | None = None,
+    progress: Progress | None = None,
+) -> Simulation:
+    """Run `protocol(me, inputs[name])` for every party, and `helpers[name](me)` for every helper.
+
+    Each party gets its own copy of its input, which must be a payload. `tapes` gives the tape keys outright. `bus`
+    replaces the default one, which records into memory. If the run fails, the error's `transcript` is what was sent.
+    """
+    helpers = helpers or {}
+    _check_names(inputs, helpers)
+    public = attrs.evolve(public or Public(parties=()), parties=inputs, helpers=helpers)
+    public = public if params is None else attrs.evolve(public, params=dict(params))
+    keys = tapes or {name: tape_key(name, tape_seed) for name in public.actors}
+    bus = bus or Bus(public.actors, Recorder())
+    actors = {
+        name: Party(name, public, port, keys[name], observe, None if port.position else progress)
+        for name, port in bus.ports.items()
+    }
+    outputs: dict[str, Any] = {}
+
+    async def play(me: Party, port: BusPort) -> None:
+        port.task = trio.lowlevel.current_task()
+        if me.name in inputs:
+            outputs[me.name] = await act(me, _with_own_copy, protocol, inputs[me.name])
+        elif (output := await act(me, helpers[me.name])) is not None:
+            outputs[me.name] = output
+        port.finish()
+
+    try:
+        try:
+            async with crew() as nursery:
+                for name, port in bus.ports.items():
+                    nursery.start_soon(play, actors[name], port, name=name)
+                await bus.watch()
+        finally:
+            transcript = bus.recorder.close()
+    except Error as error:
+        error.transcript = transcript
+        raise
+    return Simulation(
+        public=public,
+        transcript=transcript,
+        inputs=dict(inputs),
+        tapes=keys,
+        outputs={name: outputs[name] for name in public.actors if name in outputs},
+        disclosed={name: me.disclosed for name, me in actors.items()},
+        observations={name: me.observations for name, me in actors.items()},
+        network_seconds=max(port.time for port in bus.ports.values()),
+    )
+
+
+def simulate(protocol: Coroutine, inputs: Mapping[str, Any], **options: Any) -> Simulation:
+    """`simulate_async`, for code that is not async."""
+    return run_blocking(partial(simulate_async, protocol, inputs, **options))
+
+
+async def _with_own_copy(me: Party, protocol: Coroutine, value: Any) -> Any:
+    return await protocol(me, decode(encode(value)))
+
+
+def _check_names(inputs: Mapping[str, Any], helpers: Mapping[str, Helper]) -> None:
+    if not isinstance(inputs, Mapping) or not inputs:
+        raise InputError("inputs must map each party's name to its input, for at least one party")
+    for name in inputs:
+        if not isinstance(name, str) or not name:
+            raise InputError(f"a party's name is a non-empty str, not {name!r}")
+        if name in HELPERS or name in helpers:
+            raise InputError(f"{name!r} is reserved for a helper; give the party another name")

@@ -1,0 +1,1 @@
+"""Scenarios: their files, the list of tasks, and running them."""

@@ -1,0 +1,48 @@
+"""One party's raw material, and what it makes of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from ppsom.errors import InputError
+from ppsom.tables import Table, read_table
+
+
+@attrs.frozen(kw_only=True)
+class Holding:
+    """All that one party has before the run.
+
+    table: its own rows, cut to `columns`, the id and any column that a parameter names (such as the label).
+    columns: the columns to work on, in the table's spelling; never the id or a column that a parameter names.
+    input: the scenario's `input`, in place of a table.
+    files: by parameter or party key, the path (or, from Python, the object) that it names.
+    chosen: whether the user listed `columns`.
+    """
+
+    name: str
+    table: Table | None = None
+    id: str | None = None
+    columns: tuple[str, ...] = ()
+    chosen: bool = False
+    input: Any = None
+    files: Mapping[str, Any] = attrs.Factory(dict)
+
+    @property
+    def data(self) -> Table:
+        """The table, for a task that cannot do without one."""
+        if self.table is None:
+            raise InputError("this task needs a table: give `data` in place of `input`")
+        return self.table
+
+    def read(self, key: str) -> Table:
+        """The table that the parameter or party key `key` names."""
+        return read_table(self.files[key])
+
+
+@attrs.frozen
+class Prepared:
+    """`value`, a payload, is the party's input to the protocol. `sizes`, plain JSON, is announced to all."""
+
+    value: Any
+    sizes: dict[str, Any] = attrs.Factory(dict)

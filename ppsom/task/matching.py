@@ -1,0 +1,39 @@
+"""Whether a run's outputs are the reference's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.runs import Outcome
+
+
+@attrs.frozen
+class Match:
+    """`details`, plain JSON, goes into the summary as `comparison`."""
+
+    matches: bool
+    details: dict[str, Any] = attrs.Factory(dict)
+
+
+def same(ours: Any, theirs: Any, tolerance: float = 0.0) -> bool:
+    """Deep equality of outcomes and payloads. Floats may differ by `tolerance`, absolute or relative; NaN equals NaN."""
+    if isinstance(ours, Outcome) and isinstance(theirs, Outcome):
+        return same([ours.result, ours.tables], [theirs.result, theirs.tables], tolerance)
+    if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
+        return ours.keys() == theirs.keys() and all(same(ours[key], theirs[key], tolerance) for key in ours)
+    if _is_numeric(ours) and _is_numeric(theirs):
+        if np.shape(ours) != np.shape(theirs):
+            return False
+        if np.result_type(ours, theirs).kind == "f":
+            return bool(np.allclose(ours, theirs, rtol=tolerance, atol=tolerance, equal_nan=True))
+        return bool(np.array_equal(ours, theirs))
+    ours, theirs = (value.tolist() if isinstance(value, np.ndarray | np.generic) else value for value in (ours, theirs))
+    if isinstance(ours, list | tuple) and isinstance(theirs, list | tuple):
+        return len(ours) == len(theirs) and all(same(a, b, tolerance) for a, b in zip(ours, theirs))
+    return bool(ours == theirs)
+
+
+def _is_numeric(value: Any) -> bool:
+    return isinstance(value, float) or (isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf")

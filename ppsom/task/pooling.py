@@ -1,0 +1,37 @@
+"""The `plain` protocol of every task: pool the inputs at the first party, who computes the reference."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Helper, Party
+from ppsom.task.spec import Protocol, Reference
+
+
+def pooled(reference: Reference, recipients: Callable[[Public], tuple[str, ...]]) -> Protocol:
+    """Learns: the first party sees every input. `recipients` are helpers, such as the miner, that get an outcome."""
+
+    async def collect(me: Party) -> Outcome | None:
+        fields = await me.receive(me.parties[0], "plain/outcome")
+        return None if fields is None else Outcome(**fields)
+
+    async def run(me: Party, value: Any) -> Outcome | None:
+        if me.name != me.parties[0]:
+            await me.send(me.parties[0], "plain/input", value)
+            return await collect(me)
+        outcomes = await me.compute(reference, me.public, {me.name: value, **await me.gather("plain/input")})
+        for name in me.peers + me.helpers:
+            await me.send(
+                name, "plain/outcome", attrs.asdict(outcomes[name], recurse=False) if name in outcomes else None
+            )
+        return outcomes.get(me.name)
+
+    def discloses(public: Public) -> list[str]:
+        return [f"{public.parties[0]} sees every party's whole input, and every result."]
+
+    def helpers(public: Public) -> dict[str, Helper]:
+        return dict.fromkeys(recipients(public), collect)
+
+    return Protocol(run=run, discloses=discloses, leaks="It pools the data in the clear.", helpers=helpers)

@@ -1,0 +1,39 @@
+"""Checking users' settings against an attrs class."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import attrs
+import msgspec
+
+from ppsom.errors import InputError, suggest
+
+T = TypeVar("T")
+
+
+def parse(cls: type[T], given: Mapping[str, Any], where: str = "params") -> T:
+    """An instance of `cls` from `given`. Types, `Literal`s and `msgspec.Meta` limits in its annotations are enforced."""
+    prefix = f"{where}." if where else ""
+    if not isinstance(given, Mapping):
+        raise InputError(f"{where} must be a table of keys and values, not {given!r}")
+    fields = attrs.fields_dict(cls)  # type: ignore[arg-type]
+    hints = get_type_hints(cls, include_extras=True)
+    for key in given:
+        if key not in fields:
+            raise InputError(f"unknown key {prefix}{key}; {suggest(str(key), fields)}")
+    for name, field in fields.items():
+        if field.default is attrs.NOTHING and name not in given:
+            raise InputError(f"{prefix}{name} is missing, and has no default")
+    return cls(**{key: _convert(value, hints[key], prefix + key) for key, value in given.items()})
+
+
+def _convert(value: Any, hint: Any, key: str) -> Any:
+    try:
+        return msgspec.convert(value, hint)
+    except msgspec.ValidationError as error:
+        options = (hint, *get_args(hint))
+        words = [str(word) for option in options if get_origin(option) is Literal for word in get_args(option)]
+        why = re.sub(r" - at `\$(.*)`", r" at \1", str(error)).replace("`", "").replace(" | null", "")
+        why = suggest(str(value), words) if words else why[0].lower() + why[1:]
+        raise InputError(f"{key} cannot be {value!r}; {why}") from None
