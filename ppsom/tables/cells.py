@@ -1,0 +1,63 @@
+"""What a single cell means: gaps, names, and text that a spreadsheet would run as a formula."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom.tables.numerals import PLAIN
+
+# One column: text as written, without outer spaces, or the numbers of a typed source.
+Cells = NDArray[Any]
+
+GAPS = frozenset(
+    {"", "?", "NA", "na", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NAN"} | {"NULL", "null", "\\N"}
+)
+# These can be categories, so they are gaps only among numbers.
+NUMBER_GAPS = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none"})
+
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+
+def spell(value: object) -> str:
+    """Return a typed value as a CSV file would hold it. A gap is the empty string."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, float | np.floating):
+        return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def pack(texts: Iterable[str]) -> Cells:
+    """Store text in about 16 bytes a cell, a quarter of what a list takes."""
+    return np.array([text.strip() for text in texts], dtype=np.dtypes.StringDType())
+
+
+def name_key(name: str) -> str:
+    """Return what two spellings of one column name share, whatever their case and spacing."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe before text that would be run as a formula, or read back as a gap."""
+    return "'" + text if _needs_guard(text) else text
+
+
+def unguard(text: str) -> str:
+    """Undo `guard`."""
+    return text[1:] if text.startswith("'") and _needs_guard(text) else text
+
+
+def _needs_guard(text: str) -> bool:
+    bare = text.lstrip("'")
+    if bare in GAPS:
+        return bool(bare)
+    return bool(_FORMULA.match(bare)) and not PLAIN.fullmatch(bare)

@@ -1,0 +1,152 @@
+"""Find the table in the rows of a text file or sheet: its title, header, data and padding."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom.errors import InputError
+from ppsom.tables import limits, numerals
+from ppsom.tables.cells import GAPS, Cells, pack
+
+Row = tuple[int, Sequence[str]]  # its line in the source, and its cells
+
+HEAD_ROWS = 200
+_CHUNK_CELLS = 20_000
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+
+
+@attrs.frozen(eq=False)
+class Grid:
+    """A source's columns before they are named and typed. An empty name is none."""
+
+    names: list[str]
+    columns: list[Cells]
+    lines: NDArray[np.int64]
+
+
+def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | None) -> Grid:
+    """Return the table in `rows`, without titles, empty rows or unnamed empty columns."""
+    place = f"{origin}, {line_word}"
+    # A line of just "" is how CSV writers put a gap in a table of one column.
+    filled = (row for row in rows if "".join(row[1]).strip() or row[1] == [""])
+    head = list(itertools.islice(filled, HEAD_ROWS))
+    if not any(_filled(cells) for _, cells in head):
+        raise InputError(f"{origin} is empty")
+    limits.check(max(len(_filled(c)) for _, c in head), limits.COLUMNS, "columns", origin)
+    head = head[_title_rows(head, header) :]
+    line, first = head[0]
+    names = [] if header is False else [cell.strip() for cell in first]
+    if header is None and _looks_like_data(names):
+        raise InputError(
+            f"{place} {line} holds numbers where column names belong. If it is data, set"
+            " header = false (the columns are then c1, c2, ...); if not, set header = true"
+        )
+    body = itertools.chain(head if header is False else head[1:], filled)
+    least = max(_filled(first), default=0) + 1
+    columns, lines = _columns(_even(body, len(first), least, place, line), len(first), origin)
+    names = names or [""] * len(columns)
+    kept = [i for i, name in enumerate(names) if name or (columns[i] != "").any()]
+    if header is False:
+        names = [f"c{kept.index(i) + 1}" if i in kept else "" for i in range(len(names))]
+    elif len(kept) > 1 and not names[kept[0]] and _counts_rows(columns[kept[0]]):
+        del kept[0]
+    grid = Grid([names[i] for i in kept], [columns[i] for i in kept], lines)
+    _refuse_other_rows(grid, place)
+    return grid
+
+
+def _filled(cells: Sequence[str]) -> list[int]:
+    return [i for i, cell in enumerate(cells) if cell.strip()]
+
+
+def _looks_like_data(cells: Sequence[str]) -> bool:
+    words = [cell for cell in cells if cell not in GAPS]
+    return 2 * sum(map(numerals.is_number, words)) >= len(words)
+
+
+def _title_rows(head: list[Row], header: bool | None) -> int:
+    """Count the rows above the header, which are much narrower than the table, or set apart."""
+    spans = sorted(len(_filled(cells)) for _, cells in head)
+    width = spans[len(spans) * 3 // 4]
+    count = 0
+    for index, ((line, cells), (next_line, below)) in enumerate(itertools.pairwise(head)):
+        used = _filled(cells)
+        if used and _looks_like_data([cells[i].strip() for i in used[:1]]):
+            break
+        comment = cells[0].startswith("# ") and len(cells) != len(below)
+        if header is False:
+            # Only a line with no delimiter at all cannot be a row with gaps.
+            narrow, apart = len(cells) == 1 < width, False
+        else:
+            names_an_index = used == [1] and width == 2
+            narrow = 2 * len(used) <= width and not names_an_index
+            apart = len(used) < width and next_line > line + 1
+            apart = apart and not any(numerals.is_number(cell.strip()) for cell in below)
+        if not (narrow or apart or comment):
+            break
+        count = index + 1
+    return count
+
+
+def _even(rows: Iterable[Row], width: int, least: int, place: str, first: int) -> Iterator[Row]:
+    """Give each row `width` cells, where that adds or removes only trailing padding."""
+    for line, cells in rows:
+        if len(cells) == width:
+            yield line, cells
+        elif len(cells) >= least and not "".join(cells[width:]).strip():
+            yield line, [*cells, *[""] * width][:width]
+        elif cells != [""]:
+            fix = (
+                "Put quotes around a value that holds the delimiter"
+                if len(cells) > width
+                else "Complete the line, or remove it if it is a note"
+            )
+            raise InputError(
+                f"{place} {line} has {len(cells)} cell{'s' * (len(cells) > 1)}, but line {first} has {width}. {fix}"
+            )
+
+
+def _columns(rows: Iterator[Row], width: int, origin: str) -> tuple[list[Cells], NDArray[np.int64]]:
+    blocks, lines, count = [], [], 0
+    while chunk := list(itertools.islice(rows, 1 + _CHUNK_CELLS // width)):
+        count += len(chunk)
+        limits.check_table(count, width, origin)
+        numbers, cells = zip(*chunk, strict=True)
+        lines.append(np.array(numbers, np.int64))
+        blocks.append(pack(itertools.chain.from_iterable(cells)).reshape(-1, width))
+    if not blocks:
+        raise InputError(f"{origin} has a header but no rows of data")
+    columns = [np.concatenate([block[:, i] for block in blocks]) for i in range(width)]
+    return columns, np.concatenate(lines)
+
+
+def _counts_rows(cells: Cells) -> bool:
+    """Tell whether a column only numbers the rows, as pandas and R do when they save."""
+    texts = cells.tolist()
+    return any(texts == list(map(str, range(start, start + len(texts)))) for start in (0, 1))
+
+
+def _refuse_other_rows(grid: Grid, place: str) -> None:
+    """Refuse a repeated header, and a last row that is a total or a note."""
+    if len(grid.columns) < 2:
+        return
+    again = np.flatnonzero(grid.columns[0] == grid.names[0])
+    for name, column in zip(grid.names, grid.columns, strict=True):
+        again = again[column[again] == name]
+    if again.size:
+        raise InputError(f"{place} {grid.lines[again[0]]} repeats the header. Remove it")
+    if len(grid.lines) < 3:
+        return
+    last = [column[-1] for column in grid.columns]
+    used = _filled(last)
+    if not used or numerals.is_number(word := last[used[0]]):
+        return
+    note = len(used) == 1 and (grid.lines[-1] > grid.lines[-2] + 1 or ": " in word)
+    if (note or _TOTAL.fullmatch(word)) and (grid.columns[used[0]] == word).sum() == 1:
+        raise InputError(
+            f"{place} {grid.lines[-1]}: {word[:60]!r} starts a total or a note, not a row of data. Remove it"
+        )

@@ -1,0 +1,116 @@
+"""Sources whose values carry types: workbooks, Parquet files, data frames, arrays and dicts."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ppsom.errors import InputError
+from ppsom.tables import limits
+from ppsom.tables.cells import Cells, name_key, pack, spell
+from ppsom.tables.layout import Grid, Row
+
+
+def sheet_rows(path: Path, sheet: str | None) -> Iterator[Row]:
+    """Return the rows of the named sheet, or of the only visible one that holds anything."""
+    import python_calamine as calamine
+
+    try:
+        with path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        if sheet is None:
+            visible = calamine.SheetVisibleEnum.Visible
+            names = [about.name for about in book.sheets_metadata if about.visible == visible]
+        else:
+            names = [name for name in book.sheet_names if name_key(name) == name_key(sheet)]
+        pages = [page for page in map(book.get_sheet_by_name, names) if page.height]
+    except calamine.CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook: {error}") from error
+    if len(pages) != 1:
+        listed = ", ".join(map(repr, book.sheet_names))
+        if pages:
+            raise InputError(f'{path} has several sheets: {listed}. Choose one with sheet = "..."')
+        wanted = "" if sheet is None else f" named {sheet!r}"
+        raise InputError(f"{path} has no sheet{wanted} with data; its sheets are {listed}")
+    limits.check_table(pages[0].height - 1, pages[0].width, str(path))
+    rows = (tuple(map(spell, row)) for row in pages[0].iter_rows())
+    return enumerate(rows, start=1)
+
+
+def parquet_grid(path: Path) -> Grid:
+    """Return the columns of a Parquet file."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            limits.check_table(file.metadata.num_rows, len(file.schema_arrow), str(path))
+            table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} cannot be read as Parquet: {error}") from error
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if not name.startswith("__index_level_"):
+            whole = pa.types.is_integer(column.type) and not column.null_count
+            fits_array = whole or pa.types.is_floating(column.type)
+            columns.append((name, column.to_numpy() if fits_array else column.to_pylist()))
+    return _grid(columns, str(path), first_row=1)
+
+
+def memory_grid(source: Any, origin: str) -> Grid:
+    """Return the columns of a dict of columns, a data frame, or an array of rows."""
+    if isinstance(source, Mapping):
+        return _grid(list(source.items()), origin)
+    if hasattr(source, "iloc"):
+        frame = source.to_frame() if source.ndim == 1 else source
+        limits.check_table(*frame.shape, origin)
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        return _grid([(name, _series(series)) for name, series in frame.items()], origin)
+    array = source if isinstance(source, np.ndarray) else np.array(source, dtype=object)
+    if array.dtype.names:
+        return _grid([(name, array[name]) for name in array.dtype.names], origin)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{origin} must be a path, a data frame, a dict of columns or a 2-D array")
+    rows = array[:, None] if array.ndim == 1 else array
+    limits.check_table(len(rows), rows.shape[1], origin)
+    return _grid([(f"c{i + 1}", column) for i, column in enumerate(rows.T)], origin)
+
+
+def _series(series: Any) -> Any:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return series.to_numpy()
+    return series.astype(object).where(series.notna(), None).tolist()
+
+
+def _grid(columns: list[tuple[Any, Any]], origin: str, first_row: int = 0) -> Grid:
+    for name, values in columns:
+        if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__len__"):
+            raise InputError(f"{origin}: column {name!r} must be a list of values")
+        if len(values) != len(columns[0][1]):
+            raise InputError(
+                f"{origin}: column {name!r} has {len(values)} values, but column"
+                f" {columns[0][0]!r} has {len(columns[0][1])}"
+            )
+    rows = len(columns[0][1]) if columns else 0
+    if not rows:
+        raise InputError(f"{origin} is empty")
+    limits.check_table(rows, len(columns), origin)
+    return Grid(
+        [spell(name).strip() for name, _ in columns],
+        [_cells(values, f"{origin}: column {name!r}") for name, values in columns],
+        np.arange(first_row, first_row + rows, dtype=np.int64),
+    )
+
+
+def _cells(values: Any, where: str) -> Cells:
+    if hasattr(values, "iloc"):
+        values = _series(values)
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return np.array(values)
+    if isinstance(values[0], list | tuple | dict | np.ndarray):
+        raise InputError(f"{where} must hold one value in each row, not several")
+    return pack(map(spell, values))
