@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import trio
 
-from ppsom.errors import Deadlock, InputError, UnreadMessages, suggest
+from ppsom.errors import Deadlock, InputError, PartyFailed, UnreadMessages, suggest
 from ppsom.runtime.mailbox import Key, Letter, Mailbox
 from ppsom.runtime.network import Network
 from ppsom.transcript.recorder import Recorder
@@ -16,6 +16,10 @@ _HEADER_WEIGHT = 1 << 10  # what a message counts for, beyond its payload
 _MOST_NAMED = 12
 
 
+class Crash(BaseException):
+    """Stops an actor dead, past any handler in its own code."""
+
+
 class BusPort:
     """One actor's place on the bus. `round` and `time` are the latest that it has received."""
 
@@ -23,7 +27,7 @@ class BusPort:
         self.name, self.position = name, position
         self.mailbox = Mailbox()
         self.task: trio.lowlevel.Task | None = None
-        self.finished = False
+        self.finished = self.crashed = False
         self.round = self.sent = 0
         self.time = 0.0
         self.followers: list[tuple[Mailbox, Key]] = []
@@ -70,8 +74,8 @@ class BusPort:
             self.time = arrival
         return data
 
-    def finish(self) -> None:
-        self.finished = True
+    def finish(self, crashed: bool = False) -> None:
+        self.finished, self.crashed = True, crashed
         for mailbox, key in self.followers:
             mailbox.wake(key)
         self._bus.left()
@@ -123,7 +127,7 @@ class Bus:
         self.recorder.flush(min(running, default=None))
 
     async def watch(self) -> None:
-        """Return when every actor has finished. Raise Deadlock or UnreadMessages if that is how the run ends."""
+        """Return when every actor has finished. Raise if the run ends in a crash, a deadlock or unread messages."""
         self._deadline = trio.current_effective_deadline()
         while self._active:
             with trio.move_on_after(_FLUSH_SECONDS) as pause:
@@ -132,7 +136,11 @@ class Bus:
             if pause.cancelled_caught:
                 self.flush()
             if self._active and all(p.finished or (p.task and self._is_stuck(p, p.task)) for p in self._all):
-                raise Deadlock("deadlock: " + self.waits())
+                break
+        if crashes := [f"{port.name} crashed after {port.sent} sends" for port in self._all if port.crashed]:
+            raise PartyFailed(_some(crashes) + (f"; {self.waits()}" if self._active else ""))
+        if self._active:
+            raise Deadlock("deadlock: " + self.waits())
         unread = [
             f"{port.name} never read {count} {tag!r} from {sender}"
             for port in self._all
@@ -147,7 +155,8 @@ class Bus:
 
     def _wait(self, port: BusPort, sender: str, tag: str) -> str:
         others = sorted(other for (source, other) in port.mailbox.unread() if source == sender)
-        notes = ["who has finished"] if self.ports[sender].finished else []
+        source = self.ports[sender]
+        notes = ["who has crashed" if source.crashed else "who has finished"] if source.finished else []
         notes += [f"who sent {', '.join(map(repr, others[:3]))}"] if others else []
         return f"{port.name} waits for {tag!r} from {sender}" + (f" ({' and '.join(notes)})" if notes else "")
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import attrs
 import msgspec
+import numpy as np
 
 from ppsom.errors import InputError, suggest
 
@@ -29,6 +31,15 @@ def parse(cls: type[T], given: Mapping[str, Any], where: str = "params") -> T:
 
 
 def _convert(value: Any, hint: Any, key: str) -> Any:
+    inner = next((option for option in (hint, *get_args(hint)) if attrs.has(option)), None)
+    if inner and get_origin(hint) is list:
+        if not isinstance(value, list | tuple):
+            raise InputError(f"{key} must be a list of tables, each under [[{key}]]")
+        return [parse(inner, item, f"{key}.{position}") for position, item in enumerate(value)]
+    if inner and value is not None:
+        return parse(inner, value, key)
+    if isinstance(value, Decimal | np.generic | np.ndarray) and hint is not Any:
+        value = float(value) if isinstance(value, Decimal) else value.tolist()
     try:
         return msgspec.convert(value, hint)
     except msgspec.ValidationError as error:

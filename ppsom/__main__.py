@@ -1,0 +1,7 @@
+"""`python -m ppsom`."""
+
+import sys
+
+from ppsom.cli.main import main
+
+sys.exit(main())

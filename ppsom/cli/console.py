@@ -1,0 +1,74 @@
+"""What the commands share: overrides, logs, progress bars and printing."""
+
+import argparse
+import logging
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ppsom.errors import InputError
+from ppsom.runs.plain_json import to_json
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def overrides(args: argparse.Namespace) -> dict[str, Any]:
+    """The values of --set."""
+    from ppsom.scenario.loading import parse_value
+
+    for setting in args.set:
+        if "=" not in setting:
+            raise InputError(f"--set takes KEY=VALUE, not {setting!r}")
+    return {key.strip(): parse_value(value) for key, _, value in (setting.partition("=") for setting in args.set)}
+
+
+def start_logs(args: argparse.Namespace) -> None:
+    """Logs go to standard error. Readable output repeats the warnings, so only --json shows them twice."""
+    level = logging.INFO if args.verbose else logging.WARNING if args.json else logging.ERROR
+    logger = logging.getLogger("ppsom")
+    logger.setLevel(level)
+    logger.handlers = [logging.StreamHandler(sys.stderr)]
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A function of (done, total) that draws a bar on a terminal's standard error, once a second has passed."""
+    from tqdm import tqdm
+
+    shape = "{desc} {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
+    with tqdm(desc=title, total=1, delay=1, leave=False, disable=None, bar_format=shape, miniters=0) as bar:
+
+        def move(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield move
+
+
+def print_json(document: Any) -> None:
+    print(to_json(document))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from tabulate import tabulate
+
+    cells = [[shown(cell) for cell in row] for row in rows]
+    sides = [
+        "right" if all(re.fullmatch(r"[-\d,.%e]*", row[i]) for row in cells) else "left" for i in range(len(headers))
+    ]
+    print(tabulate(cells, headers, colalign=sides if cells else None, disable_numparse=True))
+
+
+def print_wrapped(text: str, first: str = "", rest: str = "  ") -> None:
+    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
+    print(textwrap.fill(shown(text), width, initial_indent=first, subsequent_indent=rest, break_long_words=False))
+
+
+def shown(value: Any) -> str:
+    """A value as text, with nothing in it that a terminal would obey."""
+    text = f"{value:,}" if type(value) is int else "" if value is None else str(value)
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

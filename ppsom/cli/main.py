@@ -1,0 +1,103 @@
+"""The commands and their arguments. Each command's code is `main(args)` in the module of its name, loaded on use."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from ppsom.errors import Error, InputError
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="ppsom",
+        description="Run multiparty data-mining protocols, read every message, and see what colluding parties learn.",
+        epilog="Exit status: 0 done, 1 the run failed, 2 bad input.",
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, subject: str | None = None, json: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
+        if subject:
+            what = "a run folder" if subject == "run" else "a scenario file"
+            sub.add_argument(subject, metavar=subject.upper(), type=Path, help=what)
+        if subject == "scenario":
+            sub.add_argument("--set", metavar="KEY=VALUE", nargs="+", action="extend", default=[], help="override keys")
+            sub.add_argument("--verbose", action="store_true", help="log to standard error")
+        if json:
+            sub.add_argument("--json", action="store_true", help="print one JSON document")
+        return sub
+
+    new = command("new", "print a scenario for your tables: a party per file, or one file split", json=False)
+    new.add_argument("tables", metavar="TABLE", nargs="+", type=Path)
+    new.add_argument("--parties", metavar="N", type=int, help="how many parties to deal one table out to")
+    new.add_argument("--partition", choices=("vertical", "horizontal"))
+
+    run = command("run", "simulate a scenario and record every message", "scenario")
+    run.add_argument("--out", metavar="RUN", type=Path, help="the folder to make (default: a new one under runs/)")
+
+    inspect = command("inspect", "show a run's overview, its messages, or one payload", "run")
+    inspect.add_argument("--party", metavar="P", help="list the messages that P sent or received")
+    inspect.add_argument("--tag", metavar="GLOB", help="list the messages whose tag matches")
+    inspect.add_argument("--message", metavar="N", type=int, help="decode one message (the first is 0)")
+    inspect.add_argument("--limit", metavar="N", type=int, help="list at most N (0: all; default: 50, or all in JSON)")
+
+    audit = command("audit", "find what coalitions can work out from a run", "run")
+    audit.add_argument("--coalition", metavar="A,B", action="append", help="default: every coalition worth trying")
+    audit.add_argument("--attack", metavar="MODULE:FUNCTION", action="append", default=[], help="add your own attack")
+
+    report = command("report", "write RUN/report.html and the maps as pictures", "run", json=False)
+    report.add_argument("--party", metavar="NAME", help="a page that is safe to hand to that party")
+
+    replay = command("replay", "run again from the recorded tapes, and name the first message that differs", "run")
+    replay.add_argument("--allow-code", action="store_true", help="run the researcher's own code that the folder names")
+
+    command("tasks", "list the tasks and their protocols")
+
+    sweep = command("sweep", "run a scenario over a grid of settings, into one CSV", "scenario")
+    sweep.add_argument("--vary", metavar="KEY=V1,V2", nargs="+", action="extend", default=[])
+    sweep.add_argument("--repeats", metavar="N", type=int, default=1)
+    sweep.add_argument("--audit", action="store_true", help="audit every run")
+    sweep.add_argument("--coalition", metavar="A,B", action="append")
+    sweep.add_argument("--keep-runs", action="store_true", help="keep each run's folder")
+    sweep.add_argument("--jobs", metavar="N", type=int, help="runs at a time (default: one per core)")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    sweep.add_argument("--out", metavar="DIR", type=Path, required=True)
+
+    keygen = command("keygen", "make a party's key and certificate for a real deployment", json=False)
+    keygen.add_argument("name", metavar="NAME")
+    keygen.add_argument("--out", metavar="DIR", type=Path, default=Path(), help="default: the current folder")
+
+    party = command("party", "run one party of a real deployment", "scenario")
+    party.add_argument("--as", dest="name", metavar="NAME", required=True)
+    party.add_argument("--key", metavar="FILE", type=Path, help="default: the certificate's path, ending in .key")
+    party.add_argument("--out", metavar="RUN", type=Path, help="the folder to make (default: a new one under runs/)")
+    party.add_argument("--listen", metavar="HOST:PORT", help="where to listen, if not at the scenario's address")
+    party.add_argument("--timeout", metavar="SECONDS", type=float, default=600.0, help="longest silence (default: 600)")
+    party.add_argument("--record-secrets", action="store_true", help="keep payloads, input and tape too")
+    party.add_argument("--allow-insecure", action="store_true", help="allow a leaking protocol or tape_seed")
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    try:
+        status = import_module(f"ppsom.cli.{args.command}").main(args)
+        sys.stdout.flush()
+    except Error as error:
+        return _complain(str(error), 2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt as interrupt:
+        return _complain(str(interrupt) or "interrupted", 130)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _complain(str(error), 1)
+    return status or 0
+
+
+def _complain(message: str, status: int) -> int:
+    print(f"ppsom: {message}", file=sys.stderr)
+    return status

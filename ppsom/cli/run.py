@@ -1,0 +1,23 @@
+"""`ppsom run`."""
+
+import argparse
+
+from ppsom.cli import console
+from ppsom.cli.overview import print_next, print_overview, print_results
+from ppsom.scenario.running import run
+
+
+def main(args: argparse.Namespace) -> None:
+    console.start_logs(args)
+    with console.progress_bar("running") as progress:
+        done = run(args.scenario, args.out, console.overrides(args), progress=progress)
+    if args.json:
+        console.print_json({**done.summary, "folder": str(done.path)})
+        return
+    print_overview(done)
+    print_results(done)
+    console.print_wrapped(
+        f"{done.path} holds every party's input, so it is as sensitive as the pooled data. Only you can read it."
+    )
+    audit = ["audit {}"] if done.transcript.has_payloads else []
+    print_next(done, "inspect {}", *audit, "report {}", "replay {}")

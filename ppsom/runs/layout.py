@@ -1,0 +1,40 @@
+"""The names in a run folder, and how an output is stored there."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from ppsom.errors import InputError
+from ppsom.runs.outcome import Outcome
+from ppsom.transcript import decode, encode
+
+FORMAT = 1
+SUMMARY, PUBLIC, CODE = "summary.json", "public.json", "task.py"
+PRIVATE, INPUT, TAPE = "private", "input.bin", "tape.key"
+PARTIES, RESULT = "parties", "result.json"
+LEARNED = "learned"
+
+_NAME = re.compile(r"\w([\w .&()+-]{0,62}[\w)])?")
+
+
+def check_names(names: Sequence[str]) -> None:
+    """Refuse names that could not each have a folder of their own on every system."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise InputError(f"{name!r} cannot name a party; use up to 64 letters, digits, spaces and _ - . & + ( )")
+        if name.casefold() in seen:
+            raise InputError(f"two parties are named {name!r} (letter case aside); each needs its own name")
+        seen[name.casefold()] = name
+
+
+def pack_learned(output: Any, disclosed: dict[str, Any]) -> bytes:
+    is_outcome = isinstance(output, Outcome)
+    return encode((is_outcome, attrs.asdict(output, recurse=False) if is_outcome else output, disclosed))
+
+
+def unpack_learned(data: bytes) -> tuple[Any, dict[str, Any]]:
+    is_outcome, output, disclosed = decode(data)
+    return Outcome(**output) if is_outcome else output, disclosed

@@ -1,0 +1,141 @@
+"""Opening a run folder. Only data is read: nothing in the folder is ever executed."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import attrs
+
+from ppsom.errors import InputError, MalformedMessage, suggest
+from ppsom.runs import layout
+from ppsom.runs.outcome import Outcome
+from ppsom.runs.public import Public
+from ppsom.runs.record import VIEW_BYTES, Record
+from ppsom.runs.view import View
+from ppsom.transcript import Transcript, decode
+
+if TYPE_CHECKING:
+    import pandas
+
+T = TypeVar("T")
+
+
+@attrs.frozen(eq=False, repr=False)
+class Run(Record):
+    """A run in its folder. `settings` is all of public.json. Inputs, tapes and outputs are read when first used."""
+
+    path: Path
+    summary: dict[str, Any]
+    settings: dict[str, Any]
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """What is in each party's result.json."""
+        return {name: out.result if isinstance(out, Outcome) else out for name, out in self.outputs.items()}
+
+    def table(self, party: str, name: str) -> "pandas.DataFrame":
+        """One of the tables that a party learned, such as "cells", as a data frame."""
+        import pandas
+
+        if party not in self.outputs:
+            raise InputError(f"{self.path} has no results of {party!r}; {suggest(party, self.outputs)}")
+        tables = getattr(self.outputs[party], "tables", {})
+        if name not in tables:
+            raise InputError(f"{party} learned no table {name!r}; {suggest(name, tables)}")
+        return pandas.DataFrame(tables[name])
+
+    def view(self, coalition: str | Iterable[str], *, most_bytes: int = VIEW_BYTES) -> View:
+        if "party" in self.summary and self.summary["party"] != coalition and [self.summary["party"]] != coalition:
+            raise InputError(
+                f"{self.path} is {self.summary['party']}'s own side of a deployment; it holds no other view"
+            )
+        return Record.view(self, coalition, most_bytes=most_bytes)
+
+
+def load(path: str | os.PathLike[str]) -> Run:
+    """Open a run folder, finished or not."""
+    folder = Path(path)
+    if not (folder / layout.SUMMARY).is_file():
+        raise InputError(
+            f"{folder} is not a run folder: "
+            + (f"it has no {layout.SUMMARY}" if folder.exists() else "it does not exist")
+        )
+    summary, settings = (
+        _read(folder / name, lambda data: dict(json.loads(data))) for name in (layout.SUMMARY, layout.PUBLIC)
+    )
+    if summary.get("format") != layout.FORMAT:
+        raise InputError(f"{folder} has format {summary.get('format')!r}, and this ppsom reads format {layout.FORMAT}")
+    try:
+        public = Public(**{name: settings[name] for name in attrs.fields_dict(Public)})
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{folder / layout.PUBLIC} is damaged: {error}") from None
+    layout.check_names(public.actors)
+    learned = _Files(folder, public.actors, f"{layout.LEARNED}/{{}}.bin", layout.unpack_learned)
+    return Run(
+        public=public,
+        transcript=Transcript.open(folder),
+        inputs=_Files(folder, public.parties, f"{layout.PRIVATE}/{{}}/{layout.INPUT}", decode),
+        tapes=_Files(folder, public.actors, f"{layout.PRIVATE}/{{}}/{layout.TAPE}", bytes),
+        outputs=_Part(learned, 0),
+        disclosed=_Part(learned, 1),
+        path=folder,
+        summary=summary,
+        settings=settings,
+    )
+
+
+def _read(path: Path, parse: Callable[[bytes], T]) -> T:
+    try:
+        return parse(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (MalformedMessage, ValueError, TypeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+class _Files(Mapping[str, Any]):
+    """A file per actor, for those actors that have one."""
+
+    def __init__(self, folder: Path, names: tuple[str, ...], pattern: str, parse: Callable[[bytes], Any]) -> None:
+        self._names, self._known = names, frozenset(names)
+        self._path = lambda name: folder / pattern.format(name)
+        self._load = cache(lambda name: _read(self._path(name), parse))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._known and self._path(name).exists()
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return self._load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._names if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class _Part(Mapping[str, Any]):
+    """One half of each pair in a mapping."""
+
+    def __init__(self, pairs: Mapping[str, Any], half: int) -> None:
+        self._pairs, self._half = pairs, half
+
+    def __getitem__(self, name: str) -> Any:
+        return self._pairs[name][self._half]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._pairs)
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))

@@ -1,0 +1,92 @@
+"""From a scenario's table keys to what each party holds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ppsom.errors import InputError
+from ppsom.scenario.loading import blaming
+from ppsom.scenario.model import PartyKeys, Scenario, TableKeys
+from ppsom.tables import Table, read_table
+from ppsom.task import Holding, Task
+
+
+def holdings(scenario: Scenario, task: Task, params: Mapping[str, Any], only: str | None = None) -> list[Holding]:
+    """Every party's holding or, with `only`, that party's alone: no other party's file is then opened."""
+    given = scenario.keys.params
+    files = {key: scenario.locate(given[key]) for key in file_params(task, given)}
+    named = {key: params[key] for key in task.column_params if isinstance(params.get(key), str)}
+    if scenario.keys.split:
+        found = _dealt(scenario, list(named.values()), files)
+    else:
+        parties = [party for party in scenario.keys.party if only in (None, party.name)]
+        found = [_own(scenario, party, task, list(named.values()), files) for party in parties]
+    tables = [holding.table for holding in found if holding.table is not None]
+    for key, column in named.items():
+        if tables and not only and key in given and not any(column in table for table in tables):
+            raise InputError(f"params.{key} = {column!r}, but no party's table has such a column")
+    return found
+
+
+def file_params(task: Task, given: Mapping[str, Any]) -> list[str]:
+    """The parameters that name a file in this scenario."""
+    return [
+        key
+        for key, words in task.files.items()
+        if given.get(key) is not None and not (isinstance(given[key], str) and given[key] in words)
+    ]
+
+
+def _own(scenario: Scenario, party: PartyKeys, task: Task, named: Sequence[str], files: Mapping[str, Any]) -> Holding:
+    with blaming(party.name):
+        if party.forbidden is not None:
+            if "forbidden" not in task.party_files:
+                raise InputError("this task has no use for the party key `forbidden`")
+            files = {**files, "forbidden": scenario.locate(party.forbidden)}
+        if party.data is None:
+            if party.input is None and task.reference:
+                raise InputError("give this party `data` or `input`")
+            return Holding(name=party.name, input=party.input, files=files)
+        table = _read(scenario, party, f"{party.name}'s data")
+        return _holding(party.name, table, party, _columns(table, party, named), named, files)
+
+
+def _dealt(scenario: Scenario, named: Sequence[str], files: Mapping[str, Any]) -> list[Holding]:
+    """Contiguous blocks. In a vertical split every party has the id, and the last has the label."""
+    split, names = scenario.keys.split, scenario.names
+    if split is None:
+        return []
+    table = _read(scenario, split, "the data")
+    columns = _columns(table, split, named)
+    vertical = scenario.keys.partition == "vertical"
+    count, what = (len(columns), "columns") if vertical else (len(table), "rows")
+    if len(names) > count:
+        raise InputError(f"split.parties = {len(names)}, but {table.origin} has only {count} {what} to deal out")
+    blocks = [(int(block[0]), int(block[-1]) + 1) for block in np.array_split(np.arange(count), len(names))]
+    return [
+        _holding(name, table, split, columns[start:stop], named if stop == count else (), files)
+        if vertical
+        else _holding(name, table.slice(start, stop), split, columns, named, files)
+        for name, (start, stop) in zip(names, blocks)
+    ]
+
+
+def _read(scenario: Scenario, keys: TableKeys, origin: str) -> Table:
+    options = ("header", "sheet", "missing", "rename", "text", "encoding", "delimiter", "decimal")
+    table = read_table(scenario.locate(keys.data), origin=origin, **{name: getattr(keys, name) for name in options})
+    return table.slice(*keys.rows) if keys.rows else table
+
+
+def _columns(table: Table, keys: TableKeys, named: Sequence[str]) -> tuple[str, ...]:
+    apart = {table.find(name) for name in named if name in table} | ({table.find(keys.id)} if keys.id else set())
+    return tuple(name for name in table.select(keys.columns or table.names).names if name not in apart)
+
+
+def _holding(
+    name: str, table: Table, keys: TableKeys, columns: tuple[str, ...], named: Sequence[str], files: Mapping[str, Any]
+) -> Holding:
+    id_column = table.find(keys.id) if keys.id else None
+    extra = [table.find(column) for column in named if column in table]
+    kept = table.select(dict.fromkeys([*([id_column] if id_column else []), *columns, *extra]))
+    return Holding(name=name, table=kept, id=id_column, columns=columns, chosen=bool(keys.columns), files=files)

@@ -1,0 +1,82 @@
+"""A researcher's own functions, named as "module:function", and the task that runs such a coroutine."""
+
+import inspect
+import sys
+from decimal import Decimal
+from importlib import import_module, util
+from pathlib import Path
+from typing import Any
+
+from ppsom.errors import InputError, suggest
+from ppsom.runs import Public
+from ppsom.task import Holding, Prepared, Protocol, Task
+
+PROTOCOL_NAME = "own"
+
+
+def import_function(name: str, folder: Path = Path(), file: Path | None = None) -> Any:
+    """The function `name`, from `file`, from a module's file in `folder`, or else from an installed module."""
+    module_name, _, function = name.partition(":")
+    if not all(part.isidentifier() for part in [*module_name.split("."), function]):
+        raise InputError(f"{name!r} is not of the form module:function")
+    file = file or module_file(name, folder)
+    sys.path.insert(0, str(folder.resolve()))
+    try:
+        module = _execute(module_name, file) if file else import_module(module_name)
+    except Exception as error:
+        raise InputError(f"cannot import {module_name!r} for {name}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(str(folder.resolve()))
+    if not hasattr(module, function):
+        known = [key for key, value in vars(module).items() if callable(value)]
+        raise InputError(f"module {module_name!r} has no {function!r}; {suggest(function, known)}")
+    return getattr(module, function)
+
+
+def module_file(name: str, folder: Path) -> Path | None:
+    """The file in `folder` that holds the module of "module:function", if there is one."""
+    file = folder.joinpath(*name.partition(":")[0].split(".")).with_suffix(".py")
+    return file if file.is_file() else None
+
+
+def own_protocol(coroutine: Any) -> Protocol:
+    """The coroutine's `discloses` attribute, if it has one, is its list of sentences."""
+    if not inspect.iscoroutinefunction(coroutine):
+        raise InputError(f"task must be a name or an `async def protocol(me, value)`, not {coroutine!r}")
+    said = getattr(coroutine, "discloses", ["This protocol declares nothing; `ppsom.leak_test` can examine it."])
+    return Protocol(run=coroutine, discloses=lambda public: [said] if isinstance(said, str) else list(said))
+
+
+def _execute(module_name: str, file: Path) -> Any:
+    """Afresh, so that an edited file, or another folder's file of the same name, is the one that runs."""
+    module: Any = util.module_from_spec(util.spec_from_file_location(module_name, file))  # type: ignore[arg-type]
+    sys.modules.setdefault(module_name, module)
+    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    return module
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    """The party's `input`, or its table as {column: float64 array, or list of text}."""
+    table = holding.table
+    if table is None:
+        return Prepared(_with_floats(holding.input))
+    values = {name: table.ids(name) if name == holding.id else table.column(name).values for name in table.names}
+    return Prepared(values, {"rows": len(table), "columns": len(holding.columns)})
+
+
+def _with_floats(value: Any) -> Any:
+    """A scenario keeps long decimals exactly, which a payload cannot."""
+    if isinstance(value, list):
+        return [_with_floats(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_floats(item) for key, item in value.items()}
+    return float(value) if isinstance(value, Decimal) else value
+
+
+TASK = Task(
+    summary="a researcher's own coroutine",
+    params=None,
+    parties=(1, None),
+    prepare=_prepare,
+    reference=None,
+)

@@ -1,0 +1,125 @@
+"""Keeping a job in a run folder while it runs, however it ends."""
+
+import logging
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import attrs
+import structlog
+
+from ppsom.errors import Error, InputError, RunError
+from ppsom.runs import Outcome
+from ppsom.runs.writer import FolderWriter
+from ppsom.scenario.job import Job
+from ppsom.scenario.model import Scenario
+from ppsom.transcript import Transcript
+
+UNASKED_BYTES = 5 * 10**9
+
+log = structlog.wrap_logger(
+    logging.getLogger("ppsom"), processors=[structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0)]
+)
+
+
+def folder_for(scenario: Scenario, out: str | os.PathLike[str] | None, suffix: str = "") -> Path:
+    """`out`, or else the first of runs/NAME, runs/NAME-2, ... that is free."""
+    if out is not None:
+        return Path(out)
+    stem = ("run" if scenario.origin == "the scenario" else Path(scenario.origin).stem) + suffix
+    candidates = (Path("runs", stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    return next(path for path in candidates if not path.exists())
+
+
+def check_room(job: Job, record: str | None, folder: Path) -> int:
+    """Estimate the traffic, and refuse a transcript that would not fit, or is huge and was not asked for."""
+    traffic = job.protocol.traffic(job.public)
+    free = shutil.disk_usage(next(path for path in folder.absolute().parents if path.exists())).free
+    choice = 'Set record = "headers" to keep all but the payloads, or record = "full" to keep everything'
+    if record != "headers" and traffic > free:
+        room = f"{folder} has room for {free / 1e9:,.1f} GB"
+        raise InputError(
+            f"the transcript would take about {traffic / 1e9:,.1f} GB, and {room}. {choice} on a larger disk"
+        )
+    if record is None and traffic > UNASKED_BYTES:
+        raise InputError(f"the transcript would take about {traffic / 1e9:,.1f} GB. {choice}")
+    return traffic
+
+
+def cautions(scenario: Scenario, job: Job) -> list[str]:
+    """Why this run is not private, if it is not."""
+    found = []
+    if job.protocol.leaks:
+        found.append(f"Protocol {job.public.protocol!r} is not for real data. {job.protocol.leaks}")
+    if scenario.keys.tape_seed is not None:
+        found.append("This run is not private: tape_seed fixes every mask, and anyone who knows it can remove them.")
+    if len(job.public.actors) == 1:
+        found.append("This run has one party, who sees all the data: it is not a private computation.")
+    return found
+
+
+@contextmanager
+def recording(
+    scenario: Scenario, job: Job, folder: Path, record: str, warnings: Sequence[str], **facts: Any
+) -> Iterator[FolderWriter]:
+    """Make the folder. If the block fails, the summary says how, and the error says where the transcript is."""
+    public, keys = job.public, scenario.keys
+    settings = {
+        "record": record,
+        "network": keys.network and attrs.asdict(keys.network),
+        "fault": [attrs.asdict(fault) for fault in keys.fault],
+    }
+    summary = {
+        **{
+            key: getattr(public, key)
+            for key in ("task", "protocol", "partition", "preprocessing", "parties", "helpers")
+        },
+        "open": public.open,
+        "params": public.params,
+        "discloses": job.discloses(),
+        "warnings": list(warnings),
+        **dict.fromkeys(("cost", "matches_plain", "seconds", "network_seconds")),
+        **facts,
+    }
+    for warning in warnings:
+        log.warning(warning)
+    try:
+        writer = FolderWriter(folder, public, settings, summary)
+    except OSError as error:
+        raise RunError(f"cannot write to {folder}: {error.strerror}") from error
+    log.info("run started", task=public.task, protocol=public.protocol, folder=str(folder))
+    try:
+        yield writer
+    except KeyboardInterrupt as interrupt:
+        _give_up(writer, "interrupted", "interrupted")
+        raise KeyboardInterrupt(f"interrupted; the transcript so far is in {folder}") from interrupt
+    except (OSError, sqlite3.Error) as error:
+        cause = f"cannot write to {folder}: {getattr(error, 'strerror', None) or error}"
+        _give_up(writer, "failed", cause)
+        raise RunError(f"{cause}; the transcript so far is kept") from error
+    except Exception as error:
+        _give_up(writer, "failed", str(error))
+        if isinstance(error, Error):
+            error.args = (f"{error} (the transcript is in {folder})",)
+        raise
+    log.info("run finished", seconds=writer.summary["seconds"], **writer.summary["cost"])
+
+
+def settled_params(job: Job, outputs: Any) -> dict[str, Any]:
+    """The parameters, with those that the parties settled as they ran."""
+    params = dict(job.public.params)
+    for output in outputs.values():
+        params |= output.params if isinstance(output, Outcome) else {}
+    return params
+
+
+def _give_up(writer: FolderWriter, status: str, cause: str) -> None:
+    with suppress(OSError):  # the summary that is there already says "incomplete"
+        writer.finish(status, error=cause)
+        with suppress(InputError):
+            writer.finish(status, cost=attrs.asdict(Transcript.open(writer.path).cost()))

@@ -1,0 +1,81 @@
+"""`ppsom.replay`: run a recorded run again from its inputs and tapes, and compare the transcripts."""
+
+import os
+import tempfile
+from itertools import zip_longest
+from pathlib import Path
+
+import attrs
+
+from ppsom.errors import Error, InputError
+from ppsom.runs import layout
+from ppsom.runs.reader import Run, load
+from ppsom.runtime.bus import Bus
+from ppsom.runtime.faults import Fault, plant
+from ppsom.runtime.party import Progress
+from ppsom.scenario import own_code, tasks
+from ppsom.scenario.job import Job
+from ppsom.task import parse
+from ppsom.transcript import Message
+from ppsom.transcript.recorder import Recorder
+
+
+@attrs.frozen
+class Replay:
+    """`matched` messages were the same. `difference` describes the first that was not, whose number is `matched`."""
+
+    matched: int
+    difference: str | None = None
+
+    @property
+    def identical(self) -> bool:
+        return self.difference is None
+
+
+def replay(run: Run | str | os.PathLike[str], *, allow_code: bool = False, progress: Progress | None = None) -> Replay:
+    """A run that did not finish is compared as far as it was recorded; one without payloads, by its headers."""
+    run = run if isinstance(run, Run) else load(run)
+    if lacking := [name for name in run.public.actors if name not in run.tapes]:
+        raise InputError(f"{run.path} lacks the input and tape of {', '.join(lacking[:5])}; a replay needs everybody's")
+    job = _job(run, allow_code)
+    with tempfile.TemporaryDirectory() as scratch:
+        bus = Bus(run.public.actors, Recorder(Path(scratch), payloads=run.transcript.has_payloads))
+        plant(bus, [parse(Fault, fault, "fault") for fault in run.settings["fault"]])
+        try:
+            again = job.simulate(tapes=run.tapes, bus=bus, progress=progress).transcript
+        except Error as error:
+            if error.transcript is None:
+                raise
+            again = error.transcript
+        finished = run.summary["status"] == "done"
+        for number, (recorded, replayed) in enumerate(zip_longest(run.transcript, again)):
+            if recorded != replayed and (recorded or finished):
+                return Replay(number, _difference(number, recorded, replayed))
+        return Replay(len(run.transcript))
+
+
+def _job(run: Run, allow_code: bool) -> Job:
+    name = run.public.task
+    if ":" not in name:
+        task, protocol = tasks.find_task(name), tasks.find_protocol(name, run.public.protocol)
+    elif allow_code:
+        kept = run.path / layout.CODE
+        coroutine = own_code.import_function(name, file=kept if kept.is_file() else None)
+        task, protocol = own_code.TASK, own_code.own_protocol(coroutine)
+    else:
+        raise InputError(f"replaying {run.path} would run the code {name!r}; if you trust it, add --allow-code")
+    return Job(task, protocol, run.public, dict(run.inputs))
+
+
+def _difference(number: int, recorded: Message | None, replayed: Message | None) -> str:
+    def describe(message: Message | None) -> str:
+        if message is None:
+            return "nothing"
+        return (
+            f"{message.tag!r} from {message.sender} to {message.receiver} ({message.size} bytes, round {message.round})"
+        )
+
+    if recorded and replayed and describe(recorded) == describe(replayed):
+        part = "payload" if recorded.data != replayed.data else "phase or step"
+        return f"message {number}, {describe(recorded)}, differs in its {part}"
+    return f"message {number} differs: the recording has {describe(recorded)}, the replay {describe(replayed)}"

@@ -1,0 +1,72 @@
+"""`ppsom.run`: simulate a scenario into a run folder."""
+
+import os
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from ppsom.runs import layout
+from ppsom.runs.reader import Run, load
+from ppsom.runs.writer import refuse_existing
+from ppsom.runtime.bus import Bus
+from ppsom.runtime.faults import plant
+from ppsom.runtime.party import Progress
+from ppsom.runtime.tape import tape_key
+from ppsom.scenario import own_code
+from ppsom.scenario.job import prepare
+from ppsom.scenario.loading import Source, load_scenario
+from ppsom.scenario.recording import cautions, check_room, folder_for, recording, settled_params
+from ppsom.transcript.recorder import Recorder
+
+
+def run(
+    scenario: Source,
+    out: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Run:
+    """Run a scenario, given as a file or as a dict with the same keys, and return its folder, opened.
+
+    `out` must not exist; the default is a new folder under runs/. `overrides` is {"params.epochs": 5, ...}.
+    """
+    loaded = load_scenario(scenario, overrides)
+    keys, folder = loaded.keys, folder_for(loaded, out)
+    refuse_existing(folder)
+    job = prepare(loaded)
+    traffic = check_room(job, keys.record, folder)
+    tapes = {name: tape_key(name, keys.tape_seed) for name in job.public.actors}
+    record, warnings = keys.record or "full", cautions(loaded, job)
+    with recording(loaded, job, folder, record, warnings, estimated_bytes=traffic or None) as writer:
+        start = time.perf_counter()
+        bus = Bus(job.public.actors, Recorder(folder, payloads=record == "full"), keys.network and keys.network.build())
+        faulty = plant(bus, keys.fault)
+        writer.keep_secrets(job.inputs, tapes)
+        if isinstance(keys.task, str) and ":" in keys.task:
+            _keep_code(keys.task, loaded.folder, folder)
+        done = job.simulate(tapes=tapes, bus=bus, progress=progress)
+        seconds = time.perf_counter() - start
+        match = job.compare(done)
+        warnings += [f"The {fault.kind} fault of {fault.party} never struck." for p in faulty for fault in p.pending]
+        writer.keep_results(done.outputs, done.disclosed)
+        writer.finish(
+            "done",
+            params=settled_params(job, done.outputs),
+            warnings=warnings,
+            cost=attrs.asdict(done.cost),
+            matches_plain=match and bool(match.matches),
+            comparison=match.details if match else {},
+            seconds=seconds,
+            network_seconds=done.network_seconds if keys.network or done.network_seconds else None,
+        )
+    return load(folder)
+
+
+def _keep_code(task: str, source_folder: Path, folder: Path) -> None:
+    """So that `replay --allow-code` needs only the run folder."""
+    if file := own_code.module_file(task, source_folder):
+        shutil.copyfile(file, folder / layout.CODE)
