@@ -15,21 +15,23 @@ from ppsom.tables.numerals import PLAIN
 Cells = NDArray[Any]
 
 GAPS = frozenset(
-    {"", "?", "NA", "na", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NAN"} | {"NULL", "null", "\\N"}
+    {"", "?", "NA", "na", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NAN"} | {"NaT", "NULL", "null", "\\N"}
 )
 # These can be categories, so they are gaps only among numbers.
 NUMBER_GAPS = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none"})
 
-_FORMULA = re.compile(r"\s*[=+\-@]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
 def spell(value: object) -> str:
     """Return a typed value as a CSV file would hold it. A gap is the empty string."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if value is None:
         return ""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, (float, np.floating)):
         return "" if value != value else str(value).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")

@@ -1,6 +1,7 @@
 """Find the table in the rows of a text file or sheet: its title, header, data and padding."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -17,6 +18,14 @@ Row = tuple[int, Sequence[str]]  # its line in the source, and its cells
 HEAD_ROWS = 200
 _CHUNK_CELLS = 20_000
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+
+
+class Ambiguous(InputError):
+    """A file can be read in several ways. `guess` holds the likeliest, as options of `read_table`."""
+
+    def __init__(self, message: str, **guess: object) -> None:
+        super().__init__(message)
+        self.guess = guess
 
 
 @attrs.frozen(eq=False)
@@ -40,11 +49,8 @@ def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | Non
     head = head[_title_rows(head, header) :]
     line, first = head[0]
     names = [] if header is False else [cell.strip() for cell in first]
-    if header is None and _looks_like_data(names):
-        raise InputError(
-            f"{place} {line} holds numbers where column names belong. If it is data, set"
-            " header = false (the columns are then c1, c2, ...); if not, set header = true"
-        )
+    if header is None:
+        _refuse_data_as_header(names, [cells for _, cells in head[1:]], f"{place} {line}")
     body = itertools.chain(head if header is False else head[1:], filled)
     least = max(_filled(first), default=0) + 1
     columns, lines = _columns(_even(body, len(first), least, place, line), len(first), origin)
@@ -55,7 +61,10 @@ def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | Non
     elif len(kept) > 1 and not names[kept[0]] and _counts_rows(columns[kept[0]]):
         del kept[0]
     grid = Grid([names[i] for i in kept], [columns[i] for i in kept], lines)
-    _refuse_other_rows(grid, place)
+    if len(kept) > 1:
+        _refuse_total(grid, place)
+        if header is None:
+            _refuse_notes(grid, place)
     return grid
 
 
@@ -63,9 +72,26 @@ def _filled(cells: Sequence[str]) -> list[int]:
     return [i for i, cell in enumerate(cells) if cell.strip()]
 
 
-def _looks_like_data(cells: Sequence[str]) -> bool:
-    words = [cell for cell in cells if cell not in GAPS]
-    return 2 * sum(map(numerals.is_number, words)) >= len(words)
+def _refuse_data_as_header(names: list[str], body: list[Sequence[str]], place: str) -> None:
+    columns = [{cell.strip() for cell in column} - GAPS for column in itertools.zip_longest(*body, fillvalue="")]
+    words = [(name, below) for name, below in zip(names, columns) if name not in GAPS and not numerals.is_number(name)]
+    numbers = [name for name in names if numerals.is_number(name)]
+    heads_numbers = any(below and all(map(numerals.is_number, below)) for _, below in words)
+    if heads_numbers and len(words) > len(numbers):
+        return
+    if numbers:
+        cause = "holds numbers"
+    elif 2 * sum(name in below for name, below in words) > len(words):
+        cause = "holds values that come again below it,"
+    else:
+        return
+    counted = [int(name) for name in numbers if name.isdecimal() and len(name) < 10]
+    in_a_row = len(counted) == len(numbers) > 1 and all(b == a + 1 for a, b in itertools.pairwise(counted))
+    raise Ambiguous(
+        f"{place} {cause} where column names belong. If it is data, set header = false"
+        " (the columns are then c1, c2, ...); if not, set header = true",
+        header=heads_numbers or in_a_row,
+    )
 
 
 def _title_rows(head: list[Row], header: bool | None) -> int:
@@ -75,7 +101,7 @@ def _title_rows(head: list[Row], header: bool | None) -> int:
     count = 0
     for index, ((line, cells), (next_line, below)) in enumerate(itertools.pairwise(head)):
         used = _filled(cells)
-        if used and _looks_like_data([cells[i].strip() for i in used[:1]]):
+        if used and numerals.is_number(cells[used[0]].strip()):
             break
         comment = cells[0].startswith("# ") and len(cells) != len(below)
         if header is False:
@@ -130,23 +156,29 @@ def _counts_rows(cells: Cells) -> bool:
     return any(texts == list(map(str, range(start, start + len(texts)))) for start in (0, 1))
 
 
-def _refuse_other_rows(grid: Grid, place: str) -> None:
-    """Refuse a repeated header, and a last row that is a total or a note."""
-    if len(grid.columns) < 2:
+def _refuse_total(grid: Grid, place: str) -> None:
+    """Refuse a last row that is called a total, and is the sum of some column."""
+    if len(grid.lines) < 3 or not any(_TOTAL.fullmatch(column[-1]) for column in grid.columns):
         return
+    for column, (mark, grammar) in itertools.product(grid.columns, numerals.GRAMMAR.items()):
+        if grammar.fullmatch(column[-1]):
+            *parts, last = (float(numerals.plain(text, mark)) for text in column.tolist() if grammar.fullmatch(text))
+            if last and len(parts) > 1 and math.isclose(sum(parts), last, rel_tol=1e-3):
+                raise InputError(f"{place} {grid.lines[-1]} is a total of the rows above it, not data. Remove it")
+
+
+def _refuse_notes(grid: Grid, place: str) -> None:
+    """Refuse a repeated header, and a note under the table that was padded to its width."""
     again = np.flatnonzero(grid.columns[0] == grid.names[0])
     for name, column in zip(grid.names, grid.columns, strict=True):
         again = again[column[again] == name]
     if again.size:
         raise InputError(f"{place} {grid.lines[again[0]]} repeats the header. Remove it")
-    if len(grid.lines) < 3:
-        return
-    last = [column[-1] for column in grid.columns]
-    used = _filled(last)
-    if not used or numerals.is_number(word := last[used[0]]):
-        return
-    note = len(used) == 1 and (grid.lines[-1] > grid.lines[-2] + 1 or ": " in word)
-    if (note or _TOTAL.fullmatch(word)) and (grid.columns[used[0]] == word).sum() == 1:
-        raise InputError(
-            f"{place} {grid.lines[-1]}: {word[:60]!r} starts a total or a note, not a row of data. Remove it"
-        )
+    last = [column[-1] for column in grid.columns if column[-1]]
+    if len(grid.lines) > 1 and len(last) == 1 and not numerals.is_number(last[0]):
+        apart = grid.lines[-1] > grid.lines[-2] + 1
+        if apart or ": " in last[0]:
+            raise InputError(
+                f"{place} {grid.lines[-1]}: {last[0][:60]!r} looks like a note. Remove it, or if it is a row"
+                " of data, write NA in its empty cells"
+            )

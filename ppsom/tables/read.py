@@ -36,8 +36,6 @@ def read_table(
     `missing` adds spellings of a gap, and `text` names columns (after `rename`) that are
     categories whatever they look like. `origin` is what messages call a source in memory.
     """
-    if isinstance(source, Table):
-        return source
     is_file = isinstance(source, str | os.PathLike)
     origin = os.fspath(source) if is_file else origin
     if decimal not in (None, ".", ","):
@@ -68,7 +66,9 @@ def _read_file(
     path: Path, header: bool | None, sheet: str | None, encoding: str | None, delimiter: str | None
 ) -> tuple[Grid, str | None]:
     """Return a file's columns and, if it is text, its delimiter."""
-    limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes", str(path))
+    if not (size := path.stat().st_size) and path.is_file():
+        raise InputError(f"{path} is empty")
+    limits.check(size, limits.FILE_BYTES, "bytes", str(path))
     if path.suffix.lower() in _PARQUET:
         return typed.parquet_grid(path), None
     if path.suffix.lower() in _WORKBOOKS:

@@ -1,6 +1,7 @@
 """A table in memory. Columns are typed when they are asked for, so unused ones raise nothing."""
 
 import difflib
+import itertools
 import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -16,9 +17,8 @@ from ppsom.tables.cells import GAPS, NUMBER_GAPS, Cells, name_key, spell, unguar
 
 Kind = Literal["number", "text"]
 
-_SAMPLE_CELLS = 100_000
-_FEW_LEVELS = 10
-_MANY_LEVELS = 1000
+_SAMPLE_CELLS = 2000
+_MOST_LEVELS = 250
 
 
 @attrs.frozen(eq=False)
@@ -39,6 +39,10 @@ class Notation:
     shown: frozenset[str] = frozenset()  # decimal marks that the source leaves no doubt about
     point_is_decimal: bool = True  # whether 1.234 needs no further evidence
     guarded: bool = False  # whether an apostrophe may stand before a formula
+
+    def gap_numbers(self) -> list[float]:
+        """Return the numbers that mark gaps, so that -200 also stands for -200.0."""
+        return [float(text) for text in self.gaps if numerals.PLAIN.fullmatch(text) or text in ("inf", "-inf")]
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -131,18 +135,24 @@ class Table:
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return a column as float64, with NaN for gaps. Refuse words and infinity."""
         cells = self._cells[self.find(name)]
-        if cells.dtype.kind == "T" or self._notation.gaps != GAPS:
-            values = np.fromiter(map(float, self._numerals(name)), np.float64, len(self))
+        if cells.dtype.kind == "T":
+            texts, present, mark = self._written_numbers(name)
+            found = numerals.quick_floats(texts, mark)
+            values = np.full(len(self), np.nan)
+            values[present] = list(map(float, self._respelled(name, texts, mark))) if found is None else found
         else:
             values = cells.astype(np.float64)
+        values[np.isin(values, self._notation.gap_numbers())] = np.nan
         if (infinite := np.isinf(values)).any():
             raise self._not_a_number(int(infinite.argmax()), name)
         return values
 
     def decimals(self, name: str) -> list[Decimal | None]:
         """Return a column's numbers exactly as written, with None for gaps."""
-        self.numbers(name)
-        return [None if text == "nan" else Decimal(text) for text in self._numerals(name)]
+        gaps = np.isnan(self.numbers(name)).tolist()
+        texts, present, mark = self._written_numbers(name)
+        exact = dict(zip(np.flatnonzero(present).tolist(), self._respelled(name, texts, mark), strict=True))
+        return [None if gap else Decimal(exact[row]) for row, gap in enumerate(gaps)]
 
     def kind(self, name: str) -> Kind:
         """Return "number" if at least half of a column's values are numbers, else "text"."""
@@ -153,10 +163,11 @@ class Table:
         if cells.dtype.kind != "T":
             return "number"
         gaps = self._notation.gaps | NUMBER_GAPS
-        filled = [text for text in cells.tolist() if text not in gaps]
-        if not filled:
-            return "text" if len(set(self.text(name)) - {None}) > 1 else "number"
-        sample = filled[:: 1 + len(filled) * 50 // _SAMPLE_CELLS]
+        sample = [text for text in cells[:: 1 + len(self) // _SAMPLE_CELLS].tolist() if text not in gaps]
+        if len(sample) < _SAMPLE_CELLS // 20:
+            sample = [text for text in cells.tolist() if text not in gaps]
+        if not sample:
+            return "text" if any(self.text(name)) else "number"
         return "number" if 2 * sum(map(numerals.is_amount, sample)) >= len(sample) else "text"
 
     def column(self, name: str) -> Column:
@@ -177,8 +188,9 @@ class Table:
             return None
         filled = [value for value in self.text(name) if value is not None]
         distinct = len(set(filled))
-        many = distinct > _FEW_LEVELS and 2 * distinct > len(filled)
-        if self.find(name) not in self._declared_text and (many or distinct > _MANY_LEVELS):
+        nearly_all = distinct >= 5 and distinct >= 0.9 * len(filled)
+        most = distinct > 20 and 2 * distinct > len(filled)
+        if self.find(name) not in self._declared_text and (nearly_all or most or distinct > _MOST_LEVELS):
             return f"text with {distinct:,} different values in {len(self):,} rows"
         return None
 
@@ -194,26 +206,27 @@ class Table:
 
     def _texts(self, name: str) -> list[str]:
         cells = self._cells[self.find(name)]
-        return list(cells.tolist() if cells.dtype.kind == "T" else map(spell, cells))
+        return cells.tolist() if cells.dtype.kind == "T" else list(map(spell, cells))
 
     def _meaning(self, text: str) -> str | None:
         if text in self._notation.gaps:
             return None
-        return unicodedata.normalize("NFC", unguard(text) if self._notation.guarded else text)
+        text = unguard(text) if self._notation.guarded else text
+        return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
-    def _numerals(self, name: str) -> list[str]:
-        """Return a column's numbers in plain spelling, with "nan" for gaps."""
+    def _written_numbers(self, name: str) -> tuple[list[str], NDArray[np.bool_], str]:
+        """Return a column's cells that are no gaps, a mask of their rows, and their decimal mark."""
         texts = self._texts(name)
         gaps = self._notation.gaps | NUMBER_GAPS
-        filled = [text for text in texts if text not in gaps]
-        mark = self._decimal_mark(name, filled)
-        if mark == "." and all(map(numerals.PLAIN.fullmatch, filled)):
-            return ["nan" if text in gaps else text for text in texts]
-        fits = numerals.GRAMMAR[mark].fullmatch
-        if not all(map(fits, filled)):
-            stray = next(text for text in filled if not fits(text))
-            raise self._not_a_number(texts.index(stray), name, mark)
-        return ["nan" if text in gaps else numerals.plain(text, mark) for text in texts]
+        present = ~np.fromiter(map(gaps.__contains__, texts), np.bool_, len(texts))
+        filled = texts if present.all() else list(itertools.compress(texts, present.tolist()))
+        return filled, present, self._decimal_mark(name, filled)
+
+    def _respelled(self, name: str, filled: list[str], mark: str) -> list[str]:
+        stray = next(itertools.filterfalse(numerals.GRAMMAR[mark].fullmatch, filled), None)
+        if stray is not None:
+            raise self._not_a_number(self._texts(name).index(stray), name, mark)
+        return [numerals.plain(text, mark) for text in filled]
 
     def _decimal_mark(self, name: str, filled: list[str]) -> str:
         """Settle a column's decimal mark by the user's word, its own cells, or its neighbours."""
@@ -222,6 +235,9 @@ class Table:
             return "."
         if notation.decimal:
             return notation.decimal
+        written = "".join(filled)
+        if "," not in written and (notation.point_is_decimal or "." not in written):
+            return "."
         if own := next(filter(None, map(numerals.only_mark, filled)), None):
             return own
         for text in filled:

@@ -9,7 +9,7 @@ import numpy as np
 from ppsom.errors import InputError
 from ppsom.tables import limits
 from ppsom.tables.cells import Cells, name_key, pack, spell
-from ppsom.tables.layout import Grid, Row
+from ppsom.tables.layout import Ambiguous, Grid, Row
 
 
 def sheet_rows(path: Path, sheet: str | None) -> Iterator[Row]:
@@ -24,13 +24,13 @@ def sheet_rows(path: Path, sheet: str | None) -> Iterator[Row]:
             names = [about.name for about in book.sheets_metadata if about.visible == visible]
         else:
             names = [name for name in book.sheet_names if name_key(name) == name_key(sheet)]
-        pages = [page for page in map(book.get_sheet_by_name, names) if page.height]
+        pages = [page for name in names if (page := book.get_sheet_by_name(name, load_merged_cells=False)).height]
     except calamine.CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from error
     if len(pages) != 1:
         listed = ", ".join(map(repr, book.sheet_names))
         if pages:
-            raise InputError(f'{path} has several sheets: {listed}. Choose one with sheet = "..."')
+            raise Ambiguous(f'{path} has several sheets: {listed}. Choose one with sheet = "..."', sheet=pages[0].name)
         wanted = "" if sheet is None else f" named {sheet!r}"
         raise InputError(f"{path} has no sheet{wanted} with data; its sheets are {listed}")
     limits.check_table(pages[0].height - 1, pages[0].width, str(path))
@@ -73,6 +73,8 @@ def memory_grid(source: Any, origin: str) -> Grid:
         return _grid([(name, array[name]) for name in array.dtype.names], origin)
     if array.ndim not in (1, 2):
         raise InputError(f"{origin} must be a path, a data frame, a dict of columns or a 2-D array")
+    if array.ndim == 1 and array.dtype == object and any(isinstance(row, list | tuple | Mapping) for row in array):
+        raise InputError(f"{origin}: rows must be lists of one length")
     rows = array[:, None] if array.ndim == 1 else array
     limits.check_table(len(rows), rows.shape[1], origin)
     return _grid([(f"c{i + 1}", column) for i, column in enumerate(rows.T)], origin)
@@ -86,7 +88,7 @@ def _series(series: Any) -> Any:
 
 def _grid(columns: list[tuple[Any, Any]], origin: str, first_row: int = 0) -> Grid:
     for name, values in columns:
-        if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__len__"):
+        if isinstance(values, str | bytes | Mapping | set) or not hasattr(values, "__len__"):
             raise InputError(f"{origin}: column {name!r} must be a list of values")
         if len(values) != len(columns[0][1]):
             raise InputError(
@@ -111,6 +113,6 @@ def _cells(values: Any, where: str) -> Cells:
         values = values.tolist()
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
         return np.array(values)
-    if isinstance(values[0], list | tuple | dict | np.ndarray):
+    if isinstance(values, np.ndarray) and values.ndim != 1:
         raise InputError(f"{where} must hold one value in each row, not several")
     return pack(map(spell, values))

@@ -2,12 +2,15 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ppsom.tables.cells import guard, spell
+
+_OTHER_DELIMITER = re.compile(r"[;\t\r|]")
 
 
 def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Iterable[Any]]) -> None:
@@ -23,7 +26,7 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Iterable[Any]]
 
         def write(row: Iterable[str], line: str) -> None:
             # Where another delimiter is the custom, bare text would be split at it.
-            (quoted if any(mark in line for mark in ";\t\r|") else bare).writerow(row)
+            (quoted if _OTHER_DELIMITER.search(line) else bare).writerow(row)
 
         names = [guard(name) for name in columns]
         write(names, "".join(names))
