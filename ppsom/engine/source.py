@@ -35,6 +35,9 @@ class Source(ABC):
     values (`a`, `b`, `s`, `r`) behind them.
     """
 
+    round_cost = 12
+    """How many comparisons take as long as one round. Circuits trade rounds for work at this rate."""
+
     def __init__(self, me: Party) -> None:
         self.me = me
         self._pools: dict[tuple[object, ...], _Pool] = {}
