@@ -1,0 +1,1 @@
+"""The leak test: can a coalition's view tell two worlds apart?"""

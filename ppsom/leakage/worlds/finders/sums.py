@@ -1,0 +1,138 @@
+"""Sums and XORs of a few words, anywhere in the view, that are constant within a world.
+
+A linear hash over the runs gives each word a print of how it varies and a shift that says how it
+differs between the worlds. Two combinations with the same print and different shifts are a leak,
+and sorting finds them. Wide words need only a handful of runs for this.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ppsom.leakage.worlds.runs import Clue, Columns, Runs, first_of_each, odd_words
+from ppsom.leakage.worlds.snapshot import Words
+
+_COMBINATIONS_PER_RUN = 1 << 14
+_MOST_COMBINATIONS = 1 << 20
+_PRINT_BITS = 44
+_BEST = 4
+_ALL = ~np.uint64(0)
+
+
+def short_sums(runs: Runs) -> Iterator[Clue]:
+    def clue(columns: Columns, signs: Columns) -> Clue:
+        weights = signs.astype(np.uint64)
+        constant = runs.a[0, columns] @ weights
+        return Clue("sum", columns, lambda views: views[:, columns] @ weights == constant)
+
+    columns = _wide_words(runs)
+    a, b = runs.a[:, columns], runs.b[:, columns]
+    weights = odd_words(len(runs))
+    for terms in _meet(weights @ (a - a[0]), weights @ (b - a), _budget(runs), signed=True):
+        yield clue(columns[np.abs(terms) - 1], np.sign(terms))
+
+
+def short_xors(runs: Runs) -> Iterator[Clue]:
+    columns = _wide_words(runs)
+    yield from _xors(runs, columns, np.zeros(len(columns), np.uint64), _ALL, _budget(runs))
+
+
+def short_parities(runs: Runs) -> Iterator[Clue]:
+    """The same over single bits, however they are packed. A bit's print has one bit per run."""
+    budget = min(_budget(runs), 1 << (min(len(runs), 64) - 3) // 2)
+    columns = _live_words(runs)[:budget]
+    lanes = np.bitwise_or.reduce(runs.a[:, columns] ^ runs.a[0, columns], axis=0)
+    kept = np.cumsum(np.bitwise_count(lanes)) <= budget // 2
+    word, shift = np.nonzero(lanes[kept, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1))
+    yield from _xors(runs, columns[word], shift.astype(np.uint64), np.uint64(1), budget)
+
+
+def _xors(runs: Runs, columns: Columns, shifts: Words, mask: np.uint64, budget: int) -> Iterator[Clue]:
+    def read(views: Words, at: Columns | slice) -> Words:
+        return views[:64][:, columns[at]] >> shifts[at] & mask
+
+    def clue(at: Columns) -> Clue:
+        def total(views: Words) -> Words:
+            return np.asarray(np.bitwise_xor.reduce(views[:, columns[at]] >> shifts[at], 1) & mask)
+
+        constant = total(runs.a[:1])
+        return Clue("xor", columns[at], lambda views: total(views) == constant)
+
+    a, b = read(runs.a, slice(None)), read(runs.b, slice(None))
+    for terms in _meet(_folded(a ^ a[0]), _folded(a ^ b), budget, signed=False):
+        yield clue(terms - 1)
+
+
+def _folded(rows: Words) -> Words:
+    """The XOR of the rows, each rotated by its own amount."""
+    turns = (np.arange(len(rows), dtype=np.uint64) * np.uint64(23) % np.uint64(64))[:, None]
+    return np.asarray(np.bitwise_xor.reduce(rows << turns | rows >> (-turns % np.uint64(64)), 0))
+
+
+def _budget(runs: Runs) -> int:
+    return min(_MOST_COMBINATIONS, _COMBINATIONS_PER_RUN * max(8, len(runs)))
+
+
+def _live_words(runs: Runs) -> Columns:
+    """The varying words, with the dependent ones first."""
+    columns = np.concatenate([runs.targets, np.flatnonzero(~runs.dependent)])
+    return columns[(runs.varying & ~runs.layout.real)[columns]]
+
+
+def _wide_words(runs: Runs) -> Columns:
+    """The live words that vary enough for their prints not to meet by chance."""
+    columns = _live_words(runs)
+    changes = runs.a[:, columns] ^ runs.a[0, columns]
+    lanes = np.bitwise_or.reduce(changes, axis=0)
+    two_valued = ((changes == 0) | (changes == lanes)).all(axis=0)
+    bits = np.where(two_valued, 1, np.bitwise_count(lanes).astype(np.intp))
+    return columns[bits * (min(len(runs), 64) - 1) >= _PRINT_BITS]
+
+
+def _meet(prints: Words, shifts: Words, budget: int, signed: bool) -> Iterator[Columns]:
+    """Yield terms whose prints cancel and whose shifts do not: +i or -i for word i, from 1."""
+    if not shifts.any():
+        return
+    words = first_of_each(prints + shifts * odd_words(1)) + 1
+    combinations = _combinations(words, np.count_nonzero(shifts[words - 1]), budget, signed)
+
+    def totals(values: Words) -> Words:
+        table = np.concatenate([np.zeros(1, np.uint64), values, -values[::-1]])
+        first, second, third = (table[terms] for terms in combinations)
+        return first + second + third if signed else first ^ second ^ third
+
+    prints, shifts = totals(prints), totals(shifts)
+    flipped = (prints.view(np.int64) < 0) & signed
+    prints, shifts = np.where(flipped, -prints, prints), np.where(flipped, -shifts, shifts)
+    if _distinct(prints) >= _distinct(prints + shifts * odd_words(1)):
+        return
+    order = np.argsort(prints, kind="stable")
+    before, after = order[:-1], order[1:]
+    met = (prints[before] == prints[after]) & (shifts[before] != shifts[after])
+    one, other = (combinations[:, at] * np.where(flipped[at], -1, 1) for at in (before[met], after[met]))
+    relations = np.concatenate([one, -other if signed else other]).T
+    for terms in relations[np.argsort(np.count_nonzero(relations, axis=1), kind="stable")[:_BEST]]:
+        yield terms[terms != 0]
+
+
+def _distinct(values: Words) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(values))))
+
+
+def _combinations(words: Columns, targets: int, budget: int, signed: bool) -> Columns:
+    """Columns of three terms, with 0 for none: every word, then pairs and triples within budget.
+
+    When not all of them fit, those that start with one of the first words are kept.
+    """
+    terms = np.concatenate([words, -words]) if signed else words
+    heads = words[: max(1, budget // len(terms))]
+    blocks = [
+        np.zeros((3, 1), np.intp),
+        np.stack(np.broadcast_arrays(words, 0, 0)),
+        np.stack(np.broadcast_arrays(heads[:, None], terms, 0)).reshape(3, -1),
+    ]
+    heads = words[: min(targets, 2 * (budget - blocks[-1].shape[1]) // len(terms) ** 2)]
+    if len(terms) ** 2 <= budget and len(heads):
+        second, third = (terms[at] for at in np.triu_indices(len(terms), 1))
+        blocks.append(np.stack(np.broadcast_arrays(heads[:, None], second, third)).reshape(3, -1))
+    return np.concatenate(blocks, axis=1)
