@@ -1,0 +1,109 @@
+"""Ferret (Yang, Weng, Lan, Zhang and Wang, 2020) on half-trees (Guo et al., 2023), semi-honest.
+
+A round turns `BASE_OTS` correlated OTs into TREES * LEAVES. Each tree gives LEAVES OTs of which one,
+at a secret place, has choice 1: the noise. Adding to each a few publicly picked OTs of the SECRET
+makes the choices LPN samples, which look random. The round's last outputs are the next one's base.
+
+One object runs both directions between two parties. They have separate secrets, noise and deltas,
+and share only the public picks, so that one memory access serves both. That helps no attacker:
+each party already knows the choices of one direction, and attacks the other alone.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom.crypto.generator import Generator
+from ppsom.crypto.hashes import Blocks, Permutation, low_bits
+from ppsom.crypto.ot import kernels
+
+# One rated set (docs/cryptography.md). Security does not vary smoothly with these: change none alone.
+SECRET = 1 << 16
+TREES = 2400
+DEPTH = 9
+
+LEAVES = 1 << DEPTH
+BASE_OTS = SECRET + TREES * DEPTH
+BATCH_TREES = TREES // 10
+"""A round is made in batches, which bounds memory and keeps the work in cache."""
+
+_PICK_ROWS = 1 << 14
+
+
+class Ferret:
+    """One party's end. For each batch, call `offer`, swap the results with the peer, and call `accept`.
+
+    `sent` and `received` are the blocks of `BASE_OTS` unused OTs in which this party was the sender,
+    with `delta`, and the receiver. `tape` is private. `public` gives both parties the same stream.
+    """
+
+    def __init__(self, delta: Blocks, sent: Blocks, received: Blocks, tape: Generator, public: Generator) -> None:
+        self._delta, self._tape, self._public = delta, tape, public
+        self._permute = Permutation(public.key())
+        self._secret = _aligned((SECRET, 2, 2))
+        self._sent, self._received = _aligned((2, LEAVES * BATCH_TREES, 2))
+        self._start_round(sent, received)
+
+    def offer(self) -> Blocks:
+        """Grow the trees of the next batch. Returns, masked, the XOR of the left children on each level."""
+        nodes = self._sent.reshape(LEAVES, -1)
+        sums = np.zeros((DEPTH, 2 * BATCH_TREES), np.uint64)
+        sums[0] = nodes[0] = self._tape.ring(2 * BATCH_TREES)
+        nodes[1] = nodes[0] ^ np.tile(self._delta, BATCH_TREES)
+        for level in range(1, DEPTH):
+            self._split(nodes, level, sums[level])
+        return (sums ^ self._masks[self._batch]).reshape(DEPTH, BATCH_TREES, 2)
+
+    def accept(self, masked_sums: Blocks) -> tuple[Blocks, Blocks]:
+        """Finish the batch, given the peer's offer. Returns (sent, received), which the next `offer` overwrites."""
+        noise = self._rebuild_trees(masked_sums)
+        sent, received = self._sent, self._received
+        for start in range(0, len(sent), _PICK_ROWS):
+            rows = slice(start, start + _PICK_ROWS)
+            picks = self._public.ring(len(sent[rows]) * kernels.PICKS // 4).view(np.uint16)
+            kernels.add_picks(sent[rows], received[rows], self._secret, picks.reshape(-1, kernels.PICKS))
+        received[noise, 0] ^= np.uint64(1)
+        self._batch += 1
+        if self._batch * BATCH_TREES < TREES:
+            return sent, received
+        self._start_round(sent[-BASE_OTS:], received[-BASE_OTS:])
+        return sent[:-BASE_OTS], received[:-BASE_OTS]
+
+    def _start_round(self, sent: Blocks, received: Blocks) -> None:
+        whole = np.dtype((np.void, 16))  # copies a block at a time
+        np.concatenate(
+            [sent[:SECRET].view(whole), received[:SECRET].view(whole)], axis=1, out=self._secret.view(whole)[..., 0]
+        )
+        self._masks = sent[SECRET:].reshape(-1, DEPTH, 2 * BATCH_TREES).copy()
+        self._keys = received[SECRET:].reshape(-1, DEPTH, 2 * BATCH_TREES).copy()
+        self._batch = 0
+
+    def _rebuild_trees(self, masked_sums: Blocks) -> NDArray[np.intp]:
+        """Grow the peer's trees, but for one leaf each, which is off by its delta. Returns those leaves' places.
+
+        A level of a tree XORs to delta. So unmasking gives the sum of the side that the base OT's
+        choice names, and the unknown path goes on through the other side. Here a level XORs to zero,
+        both sides have one sum, and one error term mends both children of the unknown node.
+        """
+        keys = self._keys[self._batch]
+        path = 1 - low_bits(keys.reshape(DEPTH, BATCH_TREES, 2)).astype(np.intp)
+        unknown = np.cumsum(path << np.arange(DEPTH)[:, None], axis=0)
+        errors = masked_sums.reshape(keys.shape) ^ keys
+        nodes = self._received.reshape(LEAVES, -1)
+        nodes[:2] = errors[0]
+        for level in range(1, DEPTH):
+            left, right = self._split(nodes, level, errors[level])
+            kernels.mend_level(left, right, errors[level], unknown[level - 1])
+        return unknown[-1] * BATCH_TREES + np.arange(BATCH_TREES)
+
+    def _split(self, nodes: Blocks, level: int, sums: Blocks) -> tuple[Blocks, Blocks]:
+        left, right = nodes[: 1 << level], nodes[1 << level : 2 << level]
+        kernels.split_level(left, right, self._permute(left), sums)
+        return left, right
+
+
+def _aligned(shape: tuple[int, ...]) -> Blocks:
+    """An empty array that starts on a cache line, so that no pick straddles two."""
+    size = int(np.prod(shape))
+    words = np.empty(size + 8, np.uint64)
+    start = -words.ctypes.data % 64 // 8
+    return words[start : start + size].reshape(shape)

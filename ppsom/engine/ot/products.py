@@ -1,0 +1,111 @@
+"""Shares of the product of two parties' private numbers (Gilboa, 1999).
+
+For bit j of a, its holder picks from (w, w + 2**j * b) by OT, with w fresh. The picks add up to
+a * b plus the sum of all w, which the holder of b negates.
+
+Learns: each party gets a uniform share, and nothing else.
+Cost, beyond the link's: 2 rounds a chunk. Modulo 2**64, a product takes 64 OTs and 272 bytes.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom.engine.ot import transfer
+from ppsom.engine.ot.link import run
+from ppsom.engine.ot.pads import word_pads
+from ppsom.errors import InputError
+from ppsom.runtime import Party
+
+Words = NDArray[np.uint64]
+
+CHUNK = 1 << 11
+"""The most products that `cross_products` should be given at once."""
+
+_SHIFTS = np.arange(64, dtype=np.uint64)[:, None]
+_STATISTICAL_WORDS = 2  # a pad this much longer than a modulus is uniform modulo it, to within 2**-128
+
+
+async def multiply(me: Party, peer: str, values: Words) -> Words:
+    """Return this party's additive share of its `values` times the peer's, modulo 2**64. Both call it."""
+    # A link runs both ways, so each party is the chooser for half of the products.
+    halves = np.zeros((2, -(-len(values) // 2)), np.uint64)
+    halves.reshape(-1)[: len(values)] = values
+    mine, theirs = (0, 1) if me.name < peer else (1, 0)
+    for start in range(0, halves.shape[1], CHUNK):
+        part = halves[:, start : start + CHUNK]
+        part[mine], part[theirs] = (await cross_products(me, [peer], part[mine], part[theirs]))[peer]
+    return halves.reshape(-1)[: len(values)]
+
+
+async def cross_products(me: Party, peers: Sequence[str], a: Words, b: Words) -> Mapping[str, tuple[Words, Words]]:
+    """Return, for each peer, shares of (my `a` * its `b`, its `a` * my `b`) modulo 2**64."""
+    choices = (a >> _SHIFTS).astype(np.uint8) & 1
+    pads = await word_pads(me, peers, choices.size, 1)
+    for peer in peers:
+        await transfer.choose(me, peer, pads[peer], choices.ravel())
+    sent = {}
+    for peer in peers:
+        zero, one = await transfer.aligned_pads(me, peer, pads[peer])
+        sent[peer], packed = await run(me, choices.size, _offer, zero.reshape(64, -1), one.reshape(64, -1), b)
+        await me.send(peer, "ot/product", packed)
+    shares = {}
+    for peer in peers:
+        packed = await me.receive_array(peer, "ot/product", np.uint64, (33, len(a)))
+        shares[peer] = (
+            await run(me, choices.size, _pick, pads[peer].chosen.reshape(64, -1), choices, packed),
+            sent[peer],
+        )
+    return shares
+
+
+def _offer(zero: Words, one: Words, b: Words) -> tuple[Words, Words]:
+    """The sender's share, and its corrections. That of bit j needs 64 - j bits, so j and 64 - j share a word."""
+    corrections = (zero + b - one) << _SHIFTS
+    corrections[1:32] |= corrections[:32:-1] >> _SHIFTS[:32:-1]
+    return -(zero << _SHIFTS).sum(axis=0), corrections[:33]
+
+
+def _pick(chosen: Words, choices: NDArray[np.uint8], packed: Words) -> Words:
+    corrections = np.concatenate([packed >> _SHIFTS[:33], packed[31:0:-1]])
+    return ((chosen + choices * corrections) << _SHIFTS).sum(axis=0)
+
+
+async def multiply_mod(me: Party, peer: str, values: Sequence[int], modulus: int) -> list[int]:
+    """Like `multiply`, modulo any `modulus`. A product takes an OT and a residue for each bit of the modulus."""
+    if modulus < 2:
+        raise InputError(f"the modulus must be at least 2, not {modulus}")
+    bits = (modulus - 1).bit_length()
+    side = _offer_residues if me.name < peer else _pick_residues
+    step = max(64 * CHUNK * 64 // bits**2, 1) if bits > 64 else CHUNK
+    shares: list[int] = []
+    for start in range(0, len(values), step):
+        terms = await side(me, peer, [int(value) % modulus for value in values[start : start + step]], modulus, bits)
+        shares += [sum(terms[at : at + bits]) % modulus for at in range(0, len(terms), bits)]
+    return shares
+
+
+async def _offer_residues(me: Party, peer: str, values: list[int], modulus: int, bits: int) -> list[int]:
+    pads = (await word_pads(me, [peer], len(values) * bits, -(-bits // 64) + _STATISTICAL_WORDS))[peer]
+    zeros, ones = map(_integers, await transfer.aligned_pads(me, peer, pads))
+    offsets = (value << bit for value in values for bit in range(bits))
+    width = -(-bits // 8)
+    data = b"".join(
+        ((w + offset - one) % modulus).to_bytes(width, "little") for w, offset, one in zip(zeros, offsets, ones)
+    )
+    await me.send(peer, "ot/residues", np.frombuffer(data, np.uint8).reshape(-1, width))
+    return [-w for w in zeros]
+
+
+async def _pick_residues(me: Party, peer: str, values: list[int], modulus: int, bits: int) -> list[int]:
+    choices = [value >> bit & 1 for value in values for bit in range(bits)]
+    pads = (await word_pads(me, [peer], len(choices), -(-bits // 64) + _STATISTICAL_WORDS))[peer]
+    await transfer.choose(me, peer, pads, np.array(choices, np.uint8))
+    corrections = await me.receive_array(peer, "ot/residues", np.uint8, (len(choices), -(-bits // 8)))
+    return [pad + choice * fix for pad, choice, fix in zip(_integers(pads.chosen), choices, _integers(corrections.T))]
+
+
+def _integers(columns: NDArray[np.uint64 | np.uint8]) -> list[int]:
+    """Read each column as one little-endian integer."""
+    return [int.from_bytes(row.data, "little") for row in np.ascontiguousarray(columns.T)]
