@@ -1,0 +1,125 @@
+"""Oblivious polynomial evaluation, as a shared scalar product of the coefficients with the powers of the point."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import gmpy2
+import numpy as np
+
+from ppsom.blocks.exact import from_words, to_words
+from ppsom.blocks.inputs import given, whole
+from ppsom.engine.ot import products
+from ppsom.errors import InputError
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.task import Holding, Prepared, Protocol, Task
+
+MAX_MODULUS_BITS = 4096
+
+
+async def offer_polynomials(
+    me: Party, receiver: str, polynomials: Sequence[Sequence[int]], modulus: int, *, tag: str = "polynomial"
+) -> None:
+    """Let `receiver` evaluate each polynomial at one point. All have one degree, with the lowest coefficient first.
+
+    Learns: the receiver gets the values and the degree. The sender gets nothing.
+    Cost: for each coefficient but the lowest, as many transfers as `modulus` has bits.
+    """
+    shares = await _shared_sums(me, receiver, [coefficients[1:] for coefficients in polynomials], modulus)
+    values = [(share + coefficients[0]) % modulus for share, coefficients in zip(shares, polynomials)]
+    await me.send(receiver, f"{tag}/shares", to_words(values, _words(modulus)))
+
+
+async def evaluate_polynomials(
+    me: Party, sender: str, points: Sequence[int], degree: int, modulus: int, *, tag: str = "polynomial"
+) -> list[int]:
+    """Return each of the polynomials that `sender` offers at its point, modulo `modulus`."""
+    powers = [[pow(point, power, modulus) for power in range(1, degree + 1)] for point in points]
+    shares = await _shared_sums(me, sender, powers, modulus)
+    me.observe(f"{tag}/shares", to_words(shares, _words(modulus)))
+    theirs = await me.receive_array(sender, f"{tag}/shares", np.uint64, (len(points), _words(modulus)))
+    return [(ours + other) % modulus for ours, other in zip(shares, from_words(theirs))]
+
+
+async def _shared_sums(me: Party, peer: str, rows: Sequence[Sequence[int]], modulus: int) -> list[int]:
+    """Shares of the scalar product of each row with the peer's."""
+    flat = [value % modulus for row in rows for value in row]
+    shares = iter(await products.multiply_mod(me, peer, flat, modulus) if flat else ())
+    return [sum(next(shares) for _ in row) % modulus for row in rows]
+
+
+def _words(modulus: int) -> int:
+    return modulus.bit_length() // 64 + 1
+
+
+@attrs.frozen(kw_only=True)
+class Params:
+    """`modulus` is a prime; as text if it is too long for a scenario file."""
+
+    modulus: int | str = 2**61 - 1
+
+
+def _modulus(public: Public) -> int:
+    return whole(public.params["modulus"], "params.modulus")
+
+
+def _check(public: Public) -> None:
+    modulus = _modulus(public)
+    if modulus.bit_length() > MAX_MODULUS_BITS:
+        raise InputError(f"params.modulus has {modulus.bit_length()} bits, and the limit is {MAX_MODULUS_BITS}")
+    if modulus < 2 or not gmpy2.is_prime(modulus):
+        raise InputError(f"params.modulus must be a prime, and {modulus} is not one")
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    value = given(holding)
+    if holding.name != public.parties[0]:
+        return Prepared(whole(value, "the second party's input, the point,"))
+    if not isinstance(value, list) or not value:
+        raise InputError(f"the first party's input must be a list of coefficients, lowest first, not {value!r}")
+    coefficients = [whole(item, f"item {at} of input") for at, item in enumerate(value, 1)]
+    return Prepared(coefficients, {"degree": len(coefficients) - 1})
+
+
+def _degree(public: Public) -> int:
+    return public.sizes[public.parties[0]]["degree"]
+
+
+def _reference(public: Public, inputs: Mapping[str, Any]) -> dict[str, Outcome]:
+    (sender, receiver), modulus, value = public.parties, _modulus(public), 0
+    for coefficient in reversed(inputs[sender]):
+        value = (value * inputs[receiver] + coefficient) % modulus
+    return {sender: Outcome(), receiver: Outcome(result={"value": value})}
+
+
+async def _run(me: Party, value: Any) -> Outcome:
+    if me.index == 0:
+        await offer_polynomials(me, me.parties[1], [value], _modulus(me.public))
+        return Outcome()
+    (result,) = await evaluate_polynomials(me, me.parties[0], [value], _degree(me.public), _modulus(me.public))
+    return Outcome(result={"value": result})
+
+
+def _discloses(public: Public) -> list[str]:
+    sender, receiver = public.parties
+    return [
+        f"{receiver} learns the polynomial's value at its point, and the number of coefficients.",
+        f"{sender} learns nothing.",
+    ]
+
+
+def _traffic(public: Public) -> int:
+    bits = _modulus(public).bit_length()
+    return _degree(public) * bits * (bits // 8 + 16)
+
+
+TASK = Task(
+    summary="The second party gets the first party's polynomial at a point, which stays secret",
+    params=Params,
+    parties=(2, 2),
+    check=_check,
+    prepare=_prepare,
+    reference=_reference,
+)
+PROTOCOL = Protocol(run=_run, discloses=_discloses, traffic=_traffic)

@@ -1,0 +1,57 @@
+"""The scalar product of Goethals, Laur, Lipmaa and Mielikäinen (2004), on Paillier encryption."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from ppsom.blocks.exact import Number, Range, from_words, signed, to_words
+from ppsom.blocks.scalar_product.task import discloses, product_bound, running
+from ppsom.crypto.paillier import KEY_BITS, PrivateKey, PublicKey
+from ppsom.errors import InputError
+from ppsom.runtime import Party
+from ppsom.task import Protocol
+
+_CHUNK = 64  # values a message, so that one party combines while the other encrypts
+
+
+async def paillier_product(
+    me: Party, values: Sequence[Number], within: Range, *, key_bits: int = KEY_BITS, tag: str = "product"
+) -> Fraction:
+    """Return the scalar product of two parties' vectors.
+
+    The first party sends its values encrypted. The second weighs them by its own and adds a fresh encryption of a
+    random number, so that each ends with a share of the product. Then they exchange the shares.
+
+    Learns: each party gets the product and the vectors' length.
+    Cost: an encryption and a ciphertext for each value.
+    """
+    scaled, (peer,), words = within.scale(values), me.peers, -(-key_bits // 32)
+    if product_bound(within, len(scaled)).bit_length() >= key_bits:
+        raise InputError(f"a Paillier key of {key_bits} bits is too short for products in this range")
+    chunks = [scaled[start : start + _CHUNK] for start in range(0, len(scaled), _CHUNK)]
+
+    async def receive(name: str, count: int) -> list[int]:
+        return from_words(await me.receive_array(peer, f"{tag}/{name}", np.uint64, (count, words)))
+
+    if me.index == 0:
+        private = await me.compute(PrivateKey.generate, me.tape, key_bits)
+        key = private.public
+        await me.send(peer, f"{tag}/key", to_words([key.modulus], words))
+        for done, chunk in enumerate(chunks, 1):
+            await me.send(peer, f"{tag}/encrypted", to_words(await me.compute(private.encrypt, chunk, me.tape), words))
+            me.progress(done, len(chunks))
+        share = private.decrypt(*await receive("combined", 1))
+        me.observe(f"{tag}/decrypted", share)
+    else:
+        key = PublicKey(*await receive("key", 1))
+        share = me.tape.below(key.modulus)
+        (total,) = key.encrypt([-share], me.tape)
+        for chunk in chunks:
+            total = await me.compute(key.combine, [total, *await receive("encrypted", len(chunk))], [1, *chunk])
+        await me.send(peer, f"{tag}/combined", to_words([total], words))
+    await me.send(peer, f"{tag}/share", to_words([share], words))
+    return Fraction(signed(share + (await receive("share", 1))[0], key.modulus), within.denominator**2)
+
+
+PROTOCOL = Protocol(run=running(paillier_product), discloses=discloses)

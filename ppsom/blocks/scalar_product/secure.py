@@ -1,0 +1,111 @@
+"""An exact scalar product by oblivious transfer (Gilboa), one small prime at a time.
+
+Gilboa's product costs the square of the modulus's length. Working modulo many 16-bit primes, and joining the residues
+by the Chinese remainder theorem, makes that linear.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import gmpy2
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom.blocks.decimals import scaled_range
+from ppsom.blocks.exact import Number, Range, signed, to_words
+from ppsom.blocks.scalar_product.dealt import dealt_product
+from ppsom.blocks.scalar_product.task import discloses, longest, product_bound, running
+from ppsom.engine.ot import transfer
+from ppsom.engine.ot.pads import word_pads
+from ppsom.runs import Public
+from ppsom.runtime import Party
+from ppsom.task import Protocol
+
+Residues = NDArray[np.uint64]
+
+_BITS = 16
+_PLACES = np.arange(_BITS, dtype=np.uint64)[:, None]
+_CHUNK = 1 << 19  # transfers at once
+
+
+async def secure_product(me: Party, values: Sequence[Number], within: Range, *, tag: str = "product") -> Fraction:
+    """Return the exact scalar product of two parties' vectors. It uses the dealer if there is one.
+
+    Learns: each party gets the product and the vectors' length.
+    Cost: for each value, a transfer and 2 bytes for every bit of the largest product that `within` allows.
+    """
+    scaled, (peer,) = within.scale(values), me.peers
+    bound = product_bound(within, len(scaled))
+    if "dealer" in me.helpers:
+        return Fraction(await dealt_product(me, scaled, bound, tag), within.denominator**2)
+    moduli = _primes(bound)
+    primes, step = np.array(moduli, np.uint64), max(1, _CHUNK // (_BITS * len(moduli)))
+    share = np.zeros_like(primes)
+    for start in range(0, len(scaled), step):
+        residues = _residues(scaled[start : start + step], within, primes)
+        share = (share + await _multiply(me, residues, primes, tag)) % primes
+        me.progress(min(start + step, len(scaled)), len(scaled))
+    await me.send(peer, f"{tag}/share", share)
+    totals = (share + await me.receive_array(peer, f"{tag}/share", np.uint64, primes.shape)).tolist()
+    modulus = math.prod(moduli)
+    product = sum(total * (modulus // p) * pow(modulus // p, -1, p) for total, p in zip(totals, moduli))
+    return Fraction(signed(product, modulus), within.denominator**2)
+
+
+async def _multiply(me: Party, residues: Residues, primes: Residues, tag: str) -> Residues:
+    """This party's share of the scalar product modulo each prime.
+
+    For bit j of one party's residue, the other offers w and w + 2**j times its own, and keeps minus the sum of all w.
+    Transfers come in both directions at once, so each party is the chooser for every second prime.
+    """
+    (peer,), choosing, offering = me.peers, slice(me.index, None, 2), slice(1 - me.index, None, 2)
+    bits = (residues[:, None, choosing] >> _PLACES & np.uint64(1)).astype(np.uint8)
+    pads = (await word_pads(me, [peer], bits.size, 2))[peer]
+    await transfer.choose(me, peer, pads, bits.ravel())
+    aligned = await transfer.aligned_pads(me, peer, pads)
+    zero, one = [await me.compute(_reduce, side, bits.shape, primes[offering]) for side in aligned]
+    corrections = (zero + (residues[:, None, offering] << _PLACES) + primes[offering] - one) % primes[offering]
+    await me.send(peer, f"{tag}/corrections", corrections.astype(np.uint16))
+    picks = await me.compute(_reduce, pads.chosen, bits.shape, primes[choosing])
+    me.observe(f"{tag}/pads", picks)
+    picks += bits * await me.receive_array(peer, f"{tag}/corrections", np.uint16, bits.shape)
+    share = np.empty_like(primes)
+    share[choosing] = picks.sum(axis=(0, 1))
+    share[offering] = primes[offering] - zero.sum(axis=(0, 1)) % primes[offering]
+    return share
+
+
+def _primes(bound: int) -> list[int]:
+    """The largest primes of 16 bits: an even number, whose product is over `bound`."""
+    primes = [int(gmpy2.prev_prime(1 << _BITS))]
+    while math.prod(primes) <= bound or len(primes) % 2:
+        primes.append(int(gmpy2.prev_prime(primes[-1])))
+    return primes
+
+
+def _residues(values: Sequence[int], within: Range, primes: Residues) -> Residues:
+    """Each value modulo each prime."""
+    offset = within.largest
+    limbs = to_words([value + offset for value in values], within.words(2)).view(np.uint16)
+    powers = np.array([[pow(2, _BITS * at, p) for p in primes.tolist()] for at in range(limbs.shape[1])], np.uint64)
+    return (limbs @ powers + np.array([-offset % p for p in primes.tolist()], np.uint64)) % primes
+
+
+def _reduce(pads: NDArray[Any], shape: tuple[int, ...], primes: Residues) -> Residues:
+    """Residues of 110-bit random numbers, which are uniform to within 2**-94."""
+    low, high = pads[0].reshape(shape) >> np.uint64(1), pads[1].reshape(shape) >> np.uint64(17)
+    return (low + high * np.array([pow(2, 63, p) for p in primes.tolist()], np.uint64)) % primes
+
+
+def _discloses(public: Public) -> list[str]:
+    dealt = public.preprocessing == "dealer"
+    return discloses(public) + ["The dealer and either party, together, learn the other party's vector."] * dealt
+
+
+def _traffic(public: Public) -> int:
+    return 3 * longest(public) * product_bound(scaled_range(public), longest(public)).bit_length()
+
+
+PROTOCOL = Protocol(run=running(secure_product), discloses=_discloses, traffic=_traffic)

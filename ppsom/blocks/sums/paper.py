@@ -1,0 +1,107 @@
+"""The published secure sum: one masked pass round a ring, or round several rings that share no edge."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from ppsom.blocks.decimals import scaled_range
+from ppsom.blocks.exact import MOMENTS, Number, Range, from_words, signed, to_words
+from ppsom.blocks.sums.task import outcome, result_discloses
+from ppsom.errors import InputError
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.task import Protocol
+
+
+def layout(parties: Sequence[str], rings: int) -> list[list[str]]:
+    """The order of each ring, from the first party. Several rings zigzag so that no two share an edge (Walecki)."""
+    hub, *rest = parties
+    most = max(1, len(rest) // 2)
+    if not 1 <= rings <= most:
+        raise InputError(f"params.rings cannot be {rings}: {len(parties)} parties have room for at most {most}")
+    if rings == 1:
+        return [list(parties)]
+    zigzag = [(step + 1) // 2 if step % 2 else -step // 2 for step in range(len(rest))]
+    return [[hub, *(rest[(ring + offset) % len(rest)] for offset in zigzag)] for ring in range(rings)]
+
+
+def neighbours(order: Sequence[str], party: str) -> tuple[str, str]:
+    """Who is before and who is after `party` on a ring."""
+    at = order.index(party)
+    return order[at - 1], order[(at + 1) % len(order)]
+
+
+async def ring_sum(
+    me: Party, values: Sequence[Number], within: Range = MOMENTS, *, rings: int = 1, tag: str = "ring"
+) -> list[Fraction]:
+    """Return the exact sums of the parties' `values`. Each value is split into a random share for each ring.
+
+    Learns: a lone party gets only the totals.
+    Breaks: a party's neighbours on all the rings, 2 x `rings` of them, together recover its `values`.
+    Cost: n messages a ring, then n - 1 that announce the totals; n + 1 rounds for one ring.
+    """
+    shares = [within.scale(values)]
+    shape = len(shares[0]), within.words(len(me.parties))
+    orders = layout(me.parties, rings)
+    for _ in orders[1:]:
+        shares.append(from_words(me.tape.ring(shape)))
+        shares[0] = _add(shares[0], shares[-1], -1)
+
+    async def receive(sender: str, name: str) -> list[int]:
+        return from_words(await me.receive_array(sender, f"{tag}/{name}", np.uint64, shape))
+
+    totals = [0] * shape[0]
+    for ring, (order, share) in enumerate(zip(orders, shares)):
+        start = await receive(neighbours(order, me.name)[0], f"pass{ring}") if me.index else _mask(me, shape)
+        await me.send(neighbours(order, me.name)[1], f"{tag}/pass{ring}", to_words(_add(start, share), shape[1]))
+        totals = _add(totals, start, -1)
+    if me.index:
+        totals = await receive(me.parties[0], "total")
+    else:
+        for ring, order in enumerate(orders):
+            totals = _add(totals, await receive(order[-1], f"pass{ring}"))
+        await me.broadcast(f"{tag}/total", to_words(totals, shape[1]))
+    return [Fraction(signed(total, 1 << 64 * shape[1]), within.denominator) for total in totals]
+
+
+async def ring_pass(me: Party, values: Sequence[int], modulus: int, *, tag: str = "ring") -> list[int] | None:
+    """A ring sum that stops at the last party, for a protocol that goes on to compare the total in secret.
+
+    Learns: the first party keeps its masks, and the last gets the masked totals modulo `modulus`; the rest get None.
+    Breaks: a party's two neighbours recover its `values`; the first and the last party recover the totals.
+    """
+    shape = len(values), modulus.bit_length() // 64 + 1
+    if me.index:
+        start = from_words(await me.receive_array(me.parties[me.index - 1], f"{tag}/pass0", np.uint64, shape))
+    else:
+        start = [me.tape.below(modulus) for _ in values]
+    running = [value % modulus for value in _add(start, values)]
+    if me.name == me.parties[-1]:
+        return running
+    await me.send(me.parties[me.index + 1], f"{tag}/pass0", to_words(running, shape[1]))
+    return None if me.index else start
+
+
+def _mask(me: Party, shape: tuple[int, int]) -> list[int]:
+    return from_words(me.tape.ring(shape))
+
+
+def _add(left: Sequence[int], right: Sequence[int], sign: int = 1) -> list[int]:
+    return [a + sign * int(b) for a, b in zip(left, right)]
+
+
+async def _run(me: Party, values: list[int]) -> Outcome:
+    return outcome(me.public, await ring_sum(me, values, scaled_range(me.public), rings=me.params["rings"]))
+
+
+def _check(public: Public) -> None:
+    layout(public.parties, public.params["rings"])
+
+
+PROTOCOL = Protocol(
+    run=_run,
+    discloses=result_discloses,
+    leaks="A party's neighbours, two on each ring, together recover its input.",
+    check=_check,
+)

@@ -1,0 +1,66 @@
+"""The `sum` task: every party has a number or a list, and all learn the total."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Annotated, Any
+
+import attrs
+import msgspec
+
+from ppsom.blocks.decimals import DecimalParams, read_numbers, report, unit
+from ppsom.blocks.inputs import given
+from ppsom.errors import InputError
+from ppsom.runs import Outcome, Public
+from ppsom.task import Holding, Prepared, Task
+
+
+@attrs.frozen(kw_only=True)
+class Params(DecimalParams):
+    """`rings` is the number of paths under `paper`."""
+
+    rings: Annotated[int, msgspec.Meta(ge=1)] = 1
+
+
+def outcome(public: Public, totals: Sequence[int | Fraction]) -> Outcome:
+    """The result, from the totals of the prepared inputs."""
+    one, decimals = unit(public), public.params["decimals"]
+    numbers, texts = zip(*(report(Fraction(total, one), decimals) for total in totals))
+    if public.sizes[public.parties[0]]["length"] is None:
+        return Outcome(result={"sum": numbers[0], "exact": texts[0]})
+    return Outcome(result={"sum": list(numbers), "exact": list(texts)})
+
+
+def result_discloses(public: Public) -> list[str]:
+    """What the total tells under any protocol."""
+    if len(public.parties) == 2:
+        return ["Both parties learn the sum, and so each learns the other's input by subtracting its own."]
+    return ["Every party learns the sum. All parties but one can subtract their inputs from it to get the last one's."]
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    if holding.id is not None:
+        raise InputError("`sum` adds lists by position and takes no `id`")
+    values = read_numbers(holding, public)
+    alone = holding.table is None and not isinstance(given(holding), list)
+    return Prepared(values, {"length": None if alone else len(values)})
+
+
+def _settle(public: Public) -> dict[str, Any]:
+    lengths = {party: public.sizes[party]["length"] for party in public.parties}
+    if len(set(lengths.values())) > 1:
+        found = ", ".join(f"{p} has {'a number' if n is None else f'a list of {n}'}" for p, n in lengths.items())
+        raise InputError(f"the inputs of a sum must have one length, but {found}")
+    return public.params
+
+
+def _reference(public: Public, inputs: Mapping[str, list[int]]) -> dict[str, Outcome]:
+    return dict.fromkeys(public.parties, outcome(public, [sum(column) for column in zip(*inputs.values())]))
+
+
+TASK = Task(
+    summary="The exact total of the parties' numbers or lists",
+    params=Params,
+    prepare=_prepare,
+    settle=_settle,
+    reference=_reference,
+)

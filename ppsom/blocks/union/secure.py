@@ -1,0 +1,98 @@
+"""A union that opens nothing but bitwise ORs over the parties.
+
+In each pass, every party hashes the items that are not yet public into the same table, and the cells are ORed over all
+parties. An item that is alone in its cell can be read from the OR. The others wait for the next pass and a new hash.
+
+An OR is the same whether one party or all put an item into it. So everything that is opened, and with it the size of
+every message, can be computed from the union alone.
+"""
+
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom import engine
+from ppsom.blocks.sets import fingerprints, stretch
+from ppsom.runs import Outcome
+from ppsom.runtime import Party
+from ppsom.task import Protocol
+
+_LEAST_CELLS = 64
+_CHECK = 8  # bytes of an item's hash that go with it, to tell it from the OR of several
+_CHUNK = 1 << 16  # words ORed at once
+
+
+async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -> list[str]:
+    """Return the sorted union of the parties' `items`, which may have any number and length.
+
+    Learns: any coalition gets the union alone: not who holds an item, how many do, or the size of any set.
+    Cost: n - 1 AND gates for each bit of the union, and about 160 times as many for each of its items.
+    """
+    waiting, found, cells = sorted({item.encode() for item in items}), set[bytes](), _LEAST_CELLS
+    prints = fingerprints(waiting)
+    for number in count():
+        words = stretch(prints, number.to_bytes(16), [0])
+        homes, mark = (words[:, 0] % np.uint64(cells)).astype(np.intp), words[:, 1].astype(np.uint16) % 256
+        marks = np.zeros(cells, np.uint16)
+        np.bitwise_or.at(marks, homes, mark << 8 | 255 - mark)  # a mark has 8 bits set; two that differ have more
+        weights = np.bitwise_count(await _any(me, marks, f"{tag}/marks"))
+        if not weights.any():
+            break
+        lone = weights == 8
+        slots = np.cumsum(lone) - 1
+        mine = [(slots[homes[at]], prints[at].tobytes()[:_CHECK] + waiting[at]) for at in np.flatnonzero(lone[homes])]
+        opened = await _read_cells(me, mine, int(lone.sum()), tag)
+        found.update(opened)
+        prints = prints[np.array([item not in found for item in waiting], bool)]
+        waiting = [item for item in waiting if item not in found]
+        cells = max(_LEAST_CELLS, 3 * (int(np.count_nonzero(weights)) - len(opened)))
+    return sorted(item.decode() for item in found)
+
+
+async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, tag: str) -> list[bytes]:
+    """OR the parties' records slot by slot, lengths first, and return the items whose check comes through whole."""
+    lengths = np.zeros(slots, np.uint32)
+    for slot, record in mine:
+        lengths[slot] |= len(record)
+    bounds = [0, *np.cumsum(await _any(me, lengths, f"{tag}/lengths")).tolist()]
+    joined = np.zeros(bounds[-1], np.uint8)
+    for slot, record in mine:
+        joined[bounds[slot] : bounds[slot] + len(record)] |= np.frombuffer(record, np.uint8)
+    data = (await _any(me, joined, f"{tag}/items")).tobytes()
+    items = [data[start + _CHECK : stop] for start, stop in zip(bounds, bounds[1:])]
+    checks = fingerprints(items)
+    return [
+        item for item, at, check in zip(items, bounds, checks) if data[at : at + _CHECK] == check.tobytes()[:_CHECK]
+    ]
+
+
+async def _any(me: Party, array: NDArray[Any], tag: str) -> NDArray[Any]:
+    """The bitwise OR of every party's `array`, opened to all."""
+    words = np.frombuffer(array.tobytes() + bytes(-array.nbytes % 8), np.uint64).copy()
+    for start in range(0, len(words), _CHUNK):
+        part = words[start : start + _CHUNK]
+        rows = engine.stack(
+            [
+                engine.private(me, owner, part if owner == me.name else None, part.shape, kind=engine.Words)
+                for owner in me.parties
+            ],
+            0,
+        )
+        while half := len(rows) // 2:
+            merged = await engine.logical_or(rows[:half], rows[half : 2 * half])
+            rows = engine.concatenate([merged, rows[2 * half :]], 0)
+        part[:] = await engine.publish(rows[0], tag=tag)
+    return words.view(array.dtype)[: len(array)]
+
+
+async def _run(me: Party, items: list[str]) -> Outcome:
+    return Outcome(result={"union": await secure_union(me, items)})
+
+
+PROTOCOL = Protocol(
+    run=_run,
+    discloses=lambda public: ["Every party learns the union, and not who holds an item or the size of any set."],
+)
