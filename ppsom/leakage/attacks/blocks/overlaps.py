@@ -1,0 +1,44 @@
+"""The attack on commutative encryption: equal items have equal ciphertexts, so overlaps can be counted."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from ppsom.blocks.commutative import ciphertexts
+from ppsom.leakage.attack import Guess, attack, outsiders
+from ppsom.runs import View
+
+_ALL_GROUPS_UP_TO = 7  # parties; with more, only pairs are counted
+
+
+def finished_lists(view: View, tag: str = "sets") -> dict[str, set[bytes]]:
+    """By owner, the lists in the view that every party has encrypted."""
+    lists = {message.receiver: message.payload for message in view.select(f"{tag}/returned")}
+    lists |= {message.sender: message.payload for message in view.select(f"{tag}/finished")}
+    return {party: ciphertexts(lists[party]) for party in view.public.parties if party in lists}
+
+
+@attack("overlap-sizes")
+def overlap_sizes(view: View) -> Iterator[Guess]:
+    """Count what each group with the victim in it has in common, leaving out the count that the task is to open."""
+    lists, parties = finished_lists(view), len(view.public.parties)
+    counted = view.public.task == "intersection-size"
+    largest = min(parties - counted, parties if parties <= _ALL_GROUPS_UP_TO else 2)
+    results = [view.outputs[party].result for party in view.coalition if view.outputs.get(party)]
+    floor = results[0]["size"] if counted and results else 0  # every overlap is at least this
+    for victim in outsiders(view):
+        groups = [group for size in range(2, largest + 1) for group in combinations(lists, size) if victim in group]
+        if groups:
+            sizes = [len(set.intersection(*(lists[party] for party in group))) for group in groups]
+            yield Guess(
+                victim,
+                sizes,
+                metric="exact",
+                what="overlaps with other sets",
+                truth="ppsom.leakage.truths.blocks:overlaps",
+                args=(groups,),
+                baseline=[floor] * len(groups),
+                note=f"For one, {' and '.join(groups[0])} have {sizes[0]} in common.",
+            )
+
+
+ATTACKS = (overlap_sizes,)
