@@ -38,9 +38,7 @@ class Guess:
 
     victim: str = attrs.field(validator=instance_of(str))
     value: Any
-    metric: Metric = attrs.field(
-        default="rows", validator=in_(("rows", "exact", "set", "r2"))
-    )
+    metric: Metric = attrs.field(default="rows", validator=in_(("rows", "exact", "set", "r2")))
     what: str = "values"
     truth: str = "ppsom.leakage.truths:own_input"
     args: tuple[Any, ...] = ()
@@ -65,12 +63,15 @@ class Attack:
             messages or tapes, so what it finds is the price of the agreed result.
         guess: The attack itself.
         assumes: Its side knowledge, in words that follow "It assumes".
+        published: Result tables that the others are assumed to publish. They are added to the
+            view's outputs, and are all that an attack can be given beyond its view.
     """
 
     name: str
     source: Source = attrs.field(validator=in_(("protocol", "output")))
     guess: Guesser
     assumes: str = ""
+    published: tuple[str, ...] = ()
 
     def __call__(self, view: View) -> list[Guess]:
         """Return the guesses from `view`."""
@@ -78,10 +79,10 @@ class Attack:
 
 
 def attack(
-    name: str, source: Source = "protocol", assumes: str = ""
+    name: str, source: Source = "protocol", assumes: str = "", published: tuple[str, ...] = ()
 ) -> Callable[[Guesser], Attack]:
     """Make the decorated function an `Attack`."""
-    return lambda guess: Attack(name, source, guess, assumes)
+    return lambda guess: Attack(name, source, guess, assumes, published)
 
 
 def outsiders(view: View) -> list[str]:

@@ -27,5 +27,5 @@ class Truth:
 
 
 def own_input(world: View, victim: str) -> Any:
-    """Return the victim's prepared input. `world` is the view of all actors together."""
+    """Return the victim's prepared input. `world` is the view of all actors, without messages."""
     return world.inputs[victim]

@@ -1,0 +1,76 @@
+"""`ppsom audit`."""
+
+import argparse
+from typing import Any
+
+from ppsom.cli import console
+from ppsom.leakage.auditor import percent
+from ppsom.leakage.findings import SOURCES, Audit, Finding, named
+from ppsom.scenario.auditing import audit
+
+_COLUMNS_SHOWN = 6
+_COALITIONS_SHOWN = 8
+
+
+def main(args: argparse.Namespace) -> int:
+    with console.progress_bar("auditing") as progress:
+        found = audit(args.run, args.coalition, args.attack, progress=progress)
+    if args.json:
+        console.print_json(found.as_json())
+        return 0
+    console.print_wrapped(f"Coalitions tried: {len(found.coalitions)}. Attacks: {', '.join(found.attacks) or 'none'}.")
+    for note in found.notes:
+        console.print_wrapped(note)
+    for source in SOURCES:
+        _print_source(found, source)
+    print("\nVerdict")
+    for sentence in found.verdict:
+        console.print_wrapped(sentence, "  ", "    ")
+    return 0
+
+
+def _print_source(found: Audit, source: str) -> None:
+    print(f"\nFrom {SOURCES[source]}")
+    findings = [finding for finding in found.findings if finding.source == source]
+    if not findings:
+        print("  No attack found anything to work on.")
+        return
+    headers = ("coalition", "victim", "attack", "what", "recovered", "baseline", "verdict")
+    console.print_table(headers, map(_row, findings))
+    for name, assumes in {finding.attack: finding.assumes for finding in findings if finding.assumes}.items():
+        console.print_wrapped(f"* {name} assumes {assumes}.")
+    if idle := [members for members in found.coalitions if all(f.coalition != members for f in findings)]:
+        console.print_wrapped(f"Nothing to work on for: {_listed(idle)}.")
+    if worst := found.worst(source):
+        print("\nSmallest coalitions that succeed")
+        for victim, coalitions in found.smallest(source).items():
+            console.print_wrapped(f"against {victim}: {_listed(coalitions)}", "  ", "    ")
+        _print_examples(worst)
+
+
+def _row(finding: Finding) -> list[str]:
+    shares = [f"R² {x:.2f}" if finding.metric == "r2" else percent(x) for x in (finding.recovered, finding.baseline)]
+    attack = finding.attack + (" *" if finding.assumes else "")
+    verdict = "LEAK" if finding.leak else "not found"
+    return [named(finding.coalition), finding.victim, attack, finding.what, *shares, verdict]
+
+
+def _listed(coalitions: list[tuple[str, ...]]) -> str:
+    more = len(coalitions) - _COALITIONS_SHOWN
+    return "; ".join(map(named, coalitions[:_COALITIONS_SHOWN])) + (f"; and {more} more" if more > 0 else "")
+
+
+def _print_examples(finding: Finding) -> None:
+    print()
+    columns = f" ({_text(finding.columns)})" if finding.columns else ""
+    console.print_wrapped(f"{finding.victim}'s {finding.what}{columns}, as {named(finding.coalition)} can work out")
+    rows = [(example.position, _text(example.true), _text(example.recovered)) for example in finding.examples]
+    console.print_table(("item", "true", "recovered"), rows)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_text, value[:_COLUMNS_SHOWN])) + (", ..." if len(value) > _COLUMNS_SHOWN else "")
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 2**53 else f"{value:.5g}"
+    return "?" if value is None else str(value)

@@ -1,0 +1,109 @@
+"""Handing views to attacks, and their guesses to scoring."""
+
+import pkgutil
+from collections.abc import Callable, Iterable, Sequence
+
+import attrs
+
+from ppsom.errors import Error, RunError
+from ppsom.leakage.attack import Attack, Guess
+from ppsom.leakage.coalitions import worth_trying
+from ppsom.leakage.findings import Audit, Coalition, Finding, named
+from ppsom.leakage.scoring import score
+from ppsom.leakage.scoring.score import Score
+from ppsom.runs import Outcome, Record, View
+
+_FITTED = "that the coalition knows four fifths of the victim's rows, and fits a linear map to them"
+
+
+def audit_record(
+    run: Record,
+    attacks: Sequence[Attack],
+    coalitions: Sequence[Iterable[str]] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Audit:
+    """Try every attack from the view of every coalition; by default, of those worth trying."""
+    chosen, notes = worth_trying(run.public) if coalitions is None else (coalitions, [])
+    world = View(run.public.actors, run.public, dict(run.inputs), {}, dict(run.outputs), dict(run.disclosed), ())
+    findings: list[Finding] = []
+    tried: list[Coalition] = []
+    for done, members in enumerate(chosen, 1):
+        view = run.view(members)
+        if view.coalition not in tried:
+            tried.append(view.coalition)
+            findings += [finding for attack in attacks for finding in examine(attack, view, world)]
+            if not view.complete:
+                notes.append(
+                    f"The view of {named(view.coalition)} was cut to its first {len(view.messages):,} messages."
+                )
+        if progress:
+            progress(done, len(chosen))
+    return Audit(tuple(findings), tuple(attack.name for attack in attacks), tuple(tried), tuple(notes))
+
+
+def examine(attack: Attack, view: View, world: View) -> list[Finding]:
+    """Run one attack on one view, and score its guesses against the truth in `world`, the view of all actors."""
+    try:
+        guesses = attack(_evidence(attack, view, world))
+        if not all(isinstance(guess, Guess) for guess in guesses):
+            raise TypeError("an attack returns or yields ppsom.leakage.attack.Guess objects")
+        truths = [pkgutil.resolve_name(guess.truth)(world, guess.victim, *guess.args) for guess in guesses]
+        return [_finding(attack, view.coalition, guess, score(guess, truth)) for guess, truth in zip(guesses, truths)]
+    except Error:
+        raise
+    except Exception as error:
+        raise RunError(
+            f"attack {attack.name} failed for {named(view.coalition)}: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _evidence(attack: Attack, view: View, world: View) -> View:
+    """The part of the view that the attack's source allows, with any tables that it assumes published."""
+    if attack.source == "output":
+        view = attrs.evolve(view, messages=(), tapes={})
+    if attack.published:
+        others = {
+            name: Outcome(tables={stem: output.tables[stem] for stem in attack.published if stem in output.tables})
+            for name, output in world.outputs.items()
+            if isinstance(output, Outcome)
+        }
+        view = attrs.evolve(view, outputs=others | view.outputs)
+    return view
+
+
+def _finding(attack: Attack, coalition: Coalition, guess: Guess, scored: Score) -> Finding:
+    assumes = ", and ".join(filter(None, (attack.assumes, _FITTED if guess.fitted else "")))
+    who, one = named(coalition), len(coalition) == 1
+    if guess.metric == "r2":
+        did = f"{'estimates' if one else 'estimate'} {guess.victim}'s {guess.what} with R² {scored.recovered:.2f}"
+        blind = f"{scored.baseline:.2f}"
+    else:
+        did = f"{'recovers' if one else 'recover'} {percent(scored.recovered)} of {guess.victim}'s {guess.what}"
+        blind = percent(scored.baseline)
+    sentences = [
+        f"{who} {did} (baseline {blind}){'' if scored.leak else ', which is no leak'}.",
+        f"It tried {scored.items:,} of {scored.total:,}." if scored.items < scored.total else "",
+        guess.note,
+        f"It assumes {assumes}." if assumes else "",
+    ]
+    return Finding(
+        attack=attack.name,
+        coalition=coalition,
+        victim=guess.victim,
+        source=attack.source,
+        metric=guess.metric,
+        what=guess.what,
+        recovered=scored.recovered,
+        baseline=scored.baseline,
+        p_value=scored.p_value,
+        leak=scored.leak,
+        sentence=" ".join(filter(None, sentences)),
+        assumes=assumes,
+        columns=scored.columns,
+        examples=scored.examples,
+    )
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, which is 100% only for everything."""
+    return f"{min(share, 0.99) if share < 1 else 1:.0%}"

@@ -1,0 +1,98 @@
+"""What an audit finds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+Coalition = tuple[str, ...]
+
+_NAMED = 6
+SOURCES = {"protocol": "the messages", "output": "the agreed output"}
+
+
+@attrs.frozen
+class Example:
+    """A true item beside the recovered one. `position` counts from 0, and is None for a member of a set."""
+
+    position: int | None
+    true: Any
+    recovered: Any
+
+
+@attrs.frozen(kw_only=True)
+class Finding:
+    """How one attack by one coalition did against one victim. docs/audit.md describes the fields."""
+
+    attack: str
+    coalition: Coalition
+    victim: str
+    source: str
+    metric: str
+    what: str
+    recovered: float
+    baseline: float
+    p_value: float
+    leak: bool
+    sentence: str
+    assumes: str = ""
+    columns: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+
+
+@attrs.frozen(repr=False)
+class Audit:
+    """The findings of the named `attacks`, each tried by every one of the `coalitions`. `notes` say what was left out."""
+
+    findings: tuple[Finding, ...]
+    attacks: tuple[str, ...]
+    coalitions: tuple[Coalition, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def leaks(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.leak]
+
+    def smallest(self, source: str | None = None) -> dict[str, list[Coalition]]:
+        """For each victim, the coalitions that succeed and contain no other that does."""
+        succeed: dict[str, dict[Coalition, set[str]]] = {}
+        for finding in self.leaks:
+            if source in (None, finding.source):
+                succeed.setdefault(finding.victim, {})[finding.coalition] = set(finding.coalition)
+        return {
+            victim: [name for name, members in found.items() if not any(other < members for other in found.values())]
+            for victim, found in sorted(succeed.items())
+        }
+
+    def worst(self, source: str) -> Finding | None:
+        """The plainest leak from a source: values before estimates, then by how much, then by how few."""
+        return max(
+            (finding for finding in self.leaks if finding.source == source),
+            key=lambda f: (not f.assumes, f.metric != "r2", round(f.recovered - f.baseline, 1), -len(f.coalition)),
+            default=None,
+        )
+
+    @property
+    def verdict(self) -> list[str]:
+        """A sentence or two on each source."""
+        sentences = []
+        for source, words in SOURCES.items():
+            worst = self.worst(source)
+            sentences.append(f"LEAK from {words}: {worst.sentence}" if worst else f"No leak found in {words}.")
+        if not all(map(self.worst, SOURCES)):
+            sentences.append(f"Finding nothing is not a proof. Attacks tried: {', '.join(self.attacks) or 'none'}.")
+        return sentences
+
+    def as_json(self) -> dict[str, Any]:
+        smallest = {source: self.smallest(source) for source in SOURCES}
+        return attrs.asdict(self) | {"smallest": smallest, "verdict": self.verdict}
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<Audit: {len(self.leaks)} leaks in {len(self.findings)} findings>", *self.verdict])
+
+
+def named(coalition: Sequence[str]) -> str:
+    """A coalition in a few words."""
+    if len(coalition) <= _NAMED:
+        return " + ".join(coalition)
+    return f"{coalition[0]} + {coalition[1]} + ... + {coalition[-1]} ({len(coalition):,} actors)"

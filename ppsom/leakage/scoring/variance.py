@@ -1,0 +1,62 @@
+"""The metric "r2": the share of each column's variance that a guess explains."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr
+
+from ppsom.leakage.attack import Guess
+from ppsom.leakage.findings import Example
+from ppsom.leakage.scoring.score import EXAMPLES, Score, check_shape, positions, shown_row, table
+from ppsom.leakage.truths import Truth
+
+FOLDS = 5
+_RIDGE = 0.1
+
+Floats = NDArray[np.float64]
+
+
+def explained(guess: Guess, truth: Truth) -> Score:
+    """R², averaged over the columns that vary, with a paired t-test of the rows' squared errors."""
+    whole = table(truth.values)
+    at = positions(guess.part, len(whole))
+    true = whole[at]
+    if len(true) < FOLDS or not (varies := np.ptp(true, axis=0) > 0).any():
+        return Score(0.0, 0.0, 1.0, len(true), len(whole))
+    mean = np.broadcast_to(true.mean(axis=0), true.shape)
+
+    def predicted(value: Any) -> Floats:
+        guessed = table(value)
+        if guess.fitted:
+            check_shape(guessed.shape[:1], true.shape[:1])
+            return _cross_validated(np.where(np.isfinite(guessed), guessed, 0), true)
+        check_shape(guessed.shape, true.shape)
+        return np.where(np.isfinite(guessed), guessed, mean)
+
+    def errors(guessed: Floats) -> Floats:
+        return np.mean((guessed - true)[:, varies] ** 2 / true[:, varies].var(axis=0), axis=1)
+
+    guessed = predicted(guess.value)
+    ours, blind = errors(guessed), errors(mean)
+    if guess.baseline is not None:
+        blind = min(blind, errors(predicted(guess.baseline)), key=np.sum)
+    gain = blind - ours
+    t = gain.mean() * np.sqrt(len(gain)) / max(gain.std(ddof=1), 1e-12)
+    examples = tuple(Example(int(at[i]), shown_row(true[i]), shown_row(guessed[i])) for i in range(EXAMPLES))
+    recovered, baseline = (float(max(1 - error.mean(), 0)) for error in (ours, blind))
+    return Score(recovered, baseline, float(stdtr(len(gain) - 1, -t)), len(true), len(whole), examples)
+
+
+def _cross_validated(regressors: Floats, true: Floats) -> Floats:
+    """Each row as predicted by a ridge regression that was fitted without it."""
+    spread = regressors.std(axis=0)
+    regressors = regressors / np.where(spread > 0, spread, 1)
+    fold = np.random.default_rng(0).permutation(len(true)) % FOLDS
+    guessed = np.empty_like(true)
+    for held_out in range(FOLDS):
+        known = fold != held_out
+        centred, offset = regressors - regressors[known].mean(axis=0), true[known].mean(axis=0)
+        gram = centred[known].T @ centred[known] + _RIDGE * np.eye(centred.shape[1])
+        guessed[~known] = offset + centred[~known] @ np.linalg.solve(gram, centred[known].T @ (true[known] - offset))
+    return guessed

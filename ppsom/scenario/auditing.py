@@ -1,0 +1,65 @@
+"""`ppsom.audit`: try a task's attacks, and a researcher's own, on a recorded run."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from ppsom.errors import InputError
+from ppsom.leakage.attack import Attack, Guesser
+from ppsom.leakage.attacks.pooling import pooled_input
+from ppsom.leakage.auditor import audit_record
+from ppsom.leakage.findings import Audit
+from ppsom.runs import Record
+from ppsom.runs.reader import Run, load
+from ppsom.scenario.own_code import import_function
+from ppsom.scenario.tasks import find_attacks
+
+
+def audit(
+    run: Record | str | os.PathLike[str],
+    coalitions: Iterable[str | Iterable[str]] | None = None,
+    attacks: Iterable[Guesser | str] = (),
+    *,
+    progress: Callable[[int, int], None] | None = None,
+) -> Audit:
+    """What coalitions can work out from a run, a run's folder or a simulation.
+
+    coalitions: each is a list of names, or a string such as "alice,bob". By default, those worth trying.
+    attacks: tried beside the task's own. Each is an `Attack`, a function of a view, or "module:function".
+    """
+    record = run if isinstance(run, Record) else load(run)
+    _check(record)
+    own = [_as_attack(attack) for attack in ([attacks] if isinstance(attacks, str) or callable(attacks) else attacks)]
+    pooling = [pooled_input] if record.public.protocol == "plain" else []
+    chosen = None
+    if coalitions is not None:
+        chosen = [_names(members) for members in ([coalitions] if isinstance(coalitions, str) else coalitions)]
+        if not chosen:
+            raise InputError("coalitions is empty; leave it out to try those worth trying")
+        if any(set(members) >= set(record.public.parties) for members in chosen):
+            raise InputError("a coalition of all the parties has nobody to attack; leave one out")
+    return audit_record(record, [*pooling, *find_attacks(record.public.task), *own], chosen, progress)
+
+
+def _check(record: Record) -> None:
+    where = record.path if isinstance(record, Run) else "this run"
+    if isinstance(record, Run) and "party" in record.summary:
+        raise InputError(f"{where} is one party's side of a deployment, and an audit needs the others' true inputs")
+    if not record.transcript.has_payloads:
+        raise InputError(
+            f'{where} was recorded with record = "headers", and attacks read payloads; run it with record = "full"'
+        )
+    if isinstance(record, Run) and not record.outputs:
+        raise InputError(
+            f"{where} did not finish (status {record.summary.get('status')!r}), so it has no results to audit"
+        )
+
+
+def _names(members: str | Iterable[str]) -> list[str]:
+    return [name.strip() for name in members.split(",")] if isinstance(members, str) else list(members)
+
+
+def _as_attack(given: Guesser | str) -> Attack:
+    found = import_function(given) if isinstance(given, str) else given
+    if not callable(found):
+        raise InputError(f"an attack is a function of a view, and {given!r} is not a function")
+    return found if isinstance(found, Attack) else Attack(getattr(found, "__name__", "own"), "protocol", found)
