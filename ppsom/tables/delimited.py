@@ -75,9 +75,7 @@ def _parse(utf8: bytes, delimiter: str, origin: str) -> Iterator[Row]:
             line += len(taken)
             taken.clear()
     except csv.Error as error:
-        raise InputError(
-            f"{origin}, line {line}: a quotation mark is not closed, or a cell is huge ({error})"
-        ) from error
+        raise InputError(f"{origin}, line {line}: a quotation mark is open, or a cell is huge ({error})") from error
 
 
 def _find_delimiter(head: str, suffix: str) -> str:

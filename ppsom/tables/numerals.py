@@ -27,7 +27,8 @@ INFINITY = re.compile(r"[+\-\N{MINUS SIGN}]?(?:inf|infinity|\N{INFINITY})", re.I
 GRAMMAR = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _TO_PLAIN = {".": _to_plain(".", ","), ",": _to_plain(",", ".")}
 _SIGN = r"(?:[$€£¥₹%]|USD|EUR|GBP|CHF)"
-_DRESSED = re.compile(rf"-?{_SIGN}\s?(.+)|(.+?)\s?{_SIGN}|\((.+)\)|(.+)-")
+_UNIT = r"(?:[mcµk]?[mgl]|m?s|min|k?Hz|k?Wh?|°[CF]?|lbs?|oz|ft)"
+_DRESSED = re.compile(rf"-?{_SIGN}\s?(.+)|(.+?)\s?(?:{_SIGN}|{_UNIT})|(-?[0-9]+[.,][0-9]+) [^0-9\s]+|\((.+)\)|(.+)-")
 
 
 def is_number(text: str) -> bool:
@@ -36,7 +37,7 @@ def is_number(text: str) -> bool:
 
 
 def is_amount(text: str) -> bool:
-    """Tell whether `text` is a number, bare or dressed as in $5, 12% or (3.50)."""
+    """Tell whether `text` is a number, bare or dressed as in $5, 12%, 7 kg or (3.50)."""
     dressed = _DRESSED.fullmatch(text)
     return is_number(dressed[dressed.lastindex or 0] if dressed else text)
 

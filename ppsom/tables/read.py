@@ -59,6 +59,9 @@ def read_table(
         grid = attrs.evolve(grid, names=[unguard(name) for name in grid.names])
         continental = delimiter == ";" or "," in shown
         notation = attrs.evolve(notation, guarded=True, point_is_decimal=not continental)
+    elif "," in shown:
+        # Beside text such as 1,5, a cell that spells 1.234 may be a true number or grouped digits.
+        notation = attrs.evolve(notation, shown=shown | {"."}, point_is_decimal=False)
     return _named(grid, origin, notation, line_word, rename or {}).as_text(text)
 
 

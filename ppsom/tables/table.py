@@ -66,6 +66,11 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return tuple(self._cells)
 
+    @property
+    def unnamed(self) -> frozenset[str]:
+        """The columns that the header leaves blank, which go by their position: c1, c2, ..."""
+        return self._unnamed
+
     def __len__(self) -> int:
         return len(self.lines)
 
@@ -259,7 +264,7 @@ class Table:
         elif numerals.is_number(text):
             cause = f"does not fit this column's decimal mark, {mark!r}. Write all numbers alike"
         elif numerals.is_amount(text):
-            cause = "is not a plain number. Save the column without its number format"
+            cause = "is not a plain number. Remove its unit or format, or list the column in `text`"
         else:
             cause = (
                 "is not a number. Correct it; if it marks a gap, list it in `missing`;"

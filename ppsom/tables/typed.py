@@ -13,7 +13,7 @@ from ppsom.tables.layout import Ambiguous, Grid, Row
 
 
 def sheet_rows(path: Path, sheet: str | None) -> Iterator[Row]:
-    """Return the rows of the named sheet, or of the only visible one that holds anything."""
+    """Return the rows of the named sheet, or of the only visible one that holds a table."""
     import python_calamine as calamine
 
     try:
@@ -27,14 +27,20 @@ def sheet_rows(path: Path, sheet: str | None) -> Iterator[Row]:
         pages = [page for name in names if (page := book.get_sheet_by_name(name, load_merged_cells=False)).height]
     except calamine.CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from error
+    if len(wide := [page for page in pages if page.width > 1]) == 1:
+        pages = wide  # the others hold notes
     if len(pages) != 1:
         listed = ", ".join(map(repr, book.sheet_names))
         if pages:
-            raise Ambiguous(f'{path} has several sheets: {listed}. Choose one with sheet = "..."', sheet=pages[0].name)
+            largest = max(pages, key=lambda page: page.height * page.width)
+            raise Ambiguous(f'{path} has several sheets: {listed}. Choose one with sheet = "..."', sheet=largest.name)
         wanted = "" if sheet is None else f" named {sheet!r}"
         raise InputError(f"{path} has no sheet{wanted} with data; its sheets are {listed}")
     limits.check_table(pages[0].height - 1, pages[0].width, str(path))
-    rows = (tuple(map(spell, row)) for row in pages[0].iter_rows())
+    rows = (
+        [cell.value if isinstance(cell, calamine.CellError) else spell(cell) for cell in row]
+        for row in pages[0].iter_rows(preserve_errors=True)
+    )
     return enumerate(rows, start=1)
 
 

@@ -96,6 +96,7 @@ def test_bundled_data_reads_as_pandas_reads_it(name):
         ("a,b\n1,1e999\n", "line 2, column 'b'.*too large"),
         ("a,b\n1,1_000\n2,3\n", "'1_000' is not a number"),
         ("a,b\n1,$5\n2,$6\n", "'\\$5' is not a plain number"),
+        ("a,b\n1,5 kg\n2,6.5 stone\n", "'5 kg' is not a plain number"),
         ("a;b\n1;1.234\n", "could be 1.234 or 1234.*decimal"),
         ('a,b\n1,"1,234"\n', "could be 1234 or 1.234"),
         ("a;b\n1;1,5\n2;2.5\n", "line 3.*decimal mark"),
@@ -165,17 +166,26 @@ def test_workbooks(tmp_path):
     book.active.append([])
     for number, row in enumerate(csv.reader(CLEAN.splitlines())):
         book.active.append([None, *row[:2], *(float(cell) if number and cell else cell for cell in row[2:])])
-    book.create_sheet("blank")
+    book.create_sheet("blank").append(["A note"])
     book.save(path := tmp_path / "t.xlsx")
     check_visits(read_table(path))
     assert read_table(path).where(0).endswith("row 6")
-    book["blank"].append(["note"])
+    book["blank"].append(["another", "table"])
     book.save(path)
     check_visits(read_table(path, sheet="2026"))
     with pytest.raises(InputError, match="several sheets: '2026', 'blank'"):
         read_table(path)
     with pytest.raises(InputError, match="no sheet named '2025'"):
         read_table(path, sheet="2025")
+
+
+def test_an_error_cell_is_not_a_gap(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["a", "b"], [1, 2], [3, "#DIV/0!"]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="row 3, column 'b': '#DIV/0!' is not a number"):
+        read_table(tmp_path / "t.xlsx").column("b")
 
 
 def test_parquet_frames_and_dicts(tmp_path):
