@@ -1,0 +1,85 @@
+"""The set-up that every protocol starts with: common ids, or the levels and moments of common columns."""
+
+import json
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from ppsom.blocks.matching import match_ids, no_common_ids
+from ppsom.blocks.sums import secure_sum
+from ppsom.blocks.union import secure_union
+from ppsom.runs import Public
+from ppsom.runtime import Party
+from ppsom.som.block import Block, block_of, encoded, typed_columns
+from ppsom.som.encoding import Levels, found_levels, listed_levels
+from ppsom.som.scaling import moments, power_sums
+
+
+async def set_up(me: Party, value: Mapping[str, Any]) -> Block:
+    """This party's block, ready to train.
+
+    Learns: vertical parties, the ids common to all. Horizontal parties, the union of each text column's values and
+    each column's pooled count, mean and spread, where `open` lists `levels` and `scale`.
+    Breaks: no coalition learns more.
+    """
+    public = me.public
+    agreed: dict[str, Any] = {}
+    with me.during("setup"):
+        if matches_ids(public):
+            agreed["ids"] = await match_ids(me, value["ids"])
+        if unlisted_text(public):
+            agreed["levels"] = _levels(public, await secure_union(me, _level_items(public, value)))
+        if _pools_moments(public):
+            agreed["scale"] = moments(await secure_sum(me, _power_sums(public, value, agreed), tag="som/moments"))
+    for name, disclosed in agreed.items():
+        me.disclose(name, disclosed)
+    return block_of(public, me.name, value, agreed)
+
+
+def pooled_blocks(public: Public, inputs: Mapping[str, Any]) -> dict[str, Block]:
+    """The blocks that `set_up` gives, worked out in the clear."""
+    values = [inputs[name] for name in public.parties]
+    agreed: dict[str, Any] = {}
+    if matches_ids(public):
+        agreed["ids"] = sorted(set.intersection(*(set(value["ids"]) for value in values)))
+        if not agreed["ids"]:
+            raise no_common_ids({name: public.sizes[name]["rows"] for name in public.parties})
+    if unlisted_text(public):
+        agreed["levels"] = _levels(public, {item for value in values for item in _level_items(public, value)})
+    if _pools_moments(public):
+        sums = [_power_sums(public, value, agreed) for value in values]
+        agreed["scale"] = moments([sum(terms, Fraction()) for terms in zip(*sums)])
+    return {name: block_of(public, name, inputs[name], agreed) for name in public.parties}
+
+
+def matches_ids(public: Public) -> bool:
+    return public.partition == "vertical" and public.sizes[public.parties[0]]["ids"]
+
+
+def unlisted_text(public: Public) -> list[str]:
+    """The horizontal text columns whose levels must be found by secure union."""
+    if public.partition == "vertical":
+        return []
+    text = {name for sizes in public.sizes.values() for name in sizes["text"]}
+    return sorted(text.difference(listed_levels(public.params)))
+
+
+def _pools_moments(public: Public) -> bool:
+    return public.partition == "horizontal" and "scale" in public.open
+
+
+def _level_items(public: Public, value: Mapping[str, Any]) -> list[str]:
+    found = found_levels(typed_columns(public, value), listed_levels(public.params))
+    return [json.dumps([name, level]) for name, levels in found.items() for level in levels]
+
+
+def _levels(public: Public, items: Iterable[str]) -> Levels:
+    levels: Levels = {name: [] for name in unlisted_text(public)}
+    for name, level in sorted(map(json.loads, items)):
+        levels[name].append(level)
+    return levels
+
+
+def _power_sums(public: Public, value: Mapping[str, Any], agreed: Mapping[str, Any]) -> list[Fraction]:
+    _, _, values = encoded(public, value, agreed)
+    return power_sums(values)

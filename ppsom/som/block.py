@@ -1,0 +1,205 @@
+"""One party's block of the pooled table, encoded and scaled, with the public layout of all blocks."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from itertools import accumulate
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.errors import InputError
+from ppsom.runs import Public
+from ppsom.som.encoding import Levels, encode, encoded_names, found_levels, is_text, listed_levels
+from ppsom.som.grid import Floats
+from ppsom.som.plan import Plan
+from ppsom.som.scaling import Moments, Scaling, moments, power_sums
+from ppsom.tables import limits
+
+_LARGEST_POWER = 1e200  # keeps sums and masked multiples of distances inside float64
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Block:
+    """values: in the data's units, with gaps filled. rows: the same, scaled.
+    start: the scaled start weights of this party's columns.
+    filled: the number of gaps in each column that has some.
+    moments: of the columns, pooled if the partition is horizontal; None if nothing needs them.
+    row_spans, column_spans: where each party's block lies in the pooled table.
+    """
+
+    name: str
+    origin: str
+    plan: Plan
+    ids: list[str]
+    labels: list[str | None] | None
+    names: list[str]
+    levels: Levels
+    values: Floats
+    rows: Floats
+    start: Floats
+    filled: dict[str, int]
+    moments: Moments | None
+    scaling: Scaling
+    row_spans: dict[str, slice]
+    column_spans: dict[str, slice]
+
+    @property
+    def columns(self) -> int:
+        """The width of the pooled table."""
+        return max(span.stop for span in self.column_spans.values())
+
+    def check_bound(self) -> None:
+        """Refuse data or start weights that would overflow a fixed-point protocol."""
+        self._check_within(self.plan.bound, f"params.bound = {self.plan.bound:g}; raise it, or change params.scale")
+
+    def _check_within(self, limit: float, why: str) -> None:
+        for table in (self.rows, self.start):
+            row, column = np.unravel_index(np.abs(table).argmax(), table.shape)
+            if not abs(table[row, column]) <= limit:
+                place = f"the row with id {self.ids[row]}" if table is self.rows else f"the start weight of unit {row}"
+                raise InputError(
+                    f"{self.origin}, column {self.names[column]!r}: {place} is {table[row, column]:.6g} "
+                    f"after scaling, beyond {why}"
+                )
+
+
+def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mapping[str, Any]) -> Block:
+    """A party's block, from its prepared input and what the set-up disclosed to it: "ids", "levels" and "scale"."""
+    kept = _kept_rows(value["ids"], agreed.get("ids"))
+    names, levels, values = encoded(public, value, agreed)
+    values = values[kept]
+    row_spans, column_spans = _spans(public, *values.shape)
+    plan = Plan.of(public, row_spans[public.parties[-1]].stop)
+    own_moments = public.partition == "vertical" and (_scale(public) == "zscore" or "scale" in public.open)
+    measured = moments(power_sums(values)) if own_moments else agreed.get("scale")
+    scaling = _scaling(public, value, names, measured)
+    _fill(values, None if _scale(public) == "none" else scaling.mean, names, value["origin"])
+    if value["init"] is None:
+        start = plan.start(column_spans[public.parties[-1]].stop)[:, column_spans[name]].copy()
+    else:
+        start = scaling.apply(_given_start(value["init"], names, plan))
+    block = Block(
+        name=name,
+        origin=value["origin"],
+        plan=plan,
+        ids=[value["ids"][row] for row in kept],
+        labels=value["label"] and [value["label"][row] for row in kept],
+        names=names,
+        levels=levels,
+        values=values,
+        rows=scaling.apply(values),
+        start=start,
+        filled=_gaps(value["columns"], kept),
+        moments=measured,
+        scaling=scaling,
+        row_spans=row_spans,
+        column_spans=column_spans,
+    )
+    limit = _LARGEST_POWER ** (1 / max(2, plan.degree))
+    block._check_within(limit, f"{limit:.3g}, the limit for distances of degree {plan.degree:g}")
+    return block
+
+
+def encoded(public: Public, value: Mapping[str, Any], agreed: Mapping[str, Any]) -> tuple[list[str], Levels, Floats]:
+    """The names, levels and matrix of all of a party's rows. Horizontal parties take the first one's column order."""
+    columns, listed = typed_columns(public, value), listed_levels(public.params)
+    if public.partition == "vertical":
+        order, known = list(columns), listed | found_levels(columns, listed)
+    else:
+        order, known = public.sizes[public.parties[0]]["names"], listed | agreed.get("levels", {})
+    levels = {name: known[name] for name in order if is_text(columns[name])}
+    names = encoded_names(order, levels)
+    limits.check_table(len(value["ids"]), len(names), f"{value['origin']}, with its text columns encoded")
+    return names, levels, encode(columns, order, levels)
+
+
+def typed_columns(public: Public, value: Mapping[str, Any]) -> dict[str, Any]:
+    """A party's columns, where one that is all gaps takes the kind that it has at the other horizontal parties."""
+    columns = dict(value["columns"])
+    for party, sizes in public.sizes.items():
+        for name in sizes.get("text", ()):
+            if is_text(columns[name]):
+                continue
+            if not np.isnan(columns[name]).all():
+                raise InputError(
+                    f"{value['origin']}: column {name!r} holds numbers here and text at {party}; "
+                    "correct the data, or list the column in `text` or in params.levels"
+                )
+            columns[name] = [None] * len(columns[name])
+    return columns
+
+
+def pool(blocks: Mapping[str, Block]) -> tuple[Floats, Floats]:
+    """The pooled scaled rows and start weights."""
+    first = next(iter(blocks.values()))
+    rows, start = np.empty((first.plan.rows, first.columns)), np.empty((first.plan.grid.units, first.columns))
+    for name, block in blocks.items():
+        rows[block.row_spans[name], block.column_spans[name]] = block.rows
+        start[:, block.column_spans[name]] = block.start
+    return rows, start
+
+
+def _scale(public: Public) -> str:
+    return public.params.get("scale", "zscore")
+
+
+def _kept_rows(ids: list[str], common: list[str] | None) -> list[int]:
+    """The positions of the common ids, in the ids' order: numerical if all are integers."""
+    if common is None:
+        return list(range(len(ids)))
+    ordered = sorted(common)
+    if all(map(_INTEGER.fullmatch, ordered)):
+        ordered.sort(key=Decimal)
+    position = {id_: row for row, id_ in enumerate(ids)}
+    return [position[id_] for id_ in ordered]
+
+
+def _spans(public: Public, rows: int, columns: int) -> tuple[dict[str, slice], dict[str, slice]]:
+    def split(key: str) -> dict[str, slice]:
+        ends = list(accumulate((public.sizes[name][key] for name in public.parties), initial=0))
+        return dict(zip(public.parties, map(slice, ends, ends[1:])))
+
+    if public.partition == "vertical":
+        return dict.fromkeys(public.parties, slice(0, rows)), split("columns")
+    return split("rows"), dict.fromkeys(public.parties, slice(0, columns))
+
+
+def _scaling(public: Public, value: Mapping[str, Any], names: list[str], measured: Moments | None) -> Scaling:
+    if measured is not None and _scale(public) == "zscore":
+        return Scaling(measured["mean"], measured["spread"])
+    given = value["scale"] or {}
+    return Scaling(*np.array([given.get(name, (0.0, 1.0)) for name in names]).T)
+
+
+def _fill(values: Floats, means: Floats | None, names: list[str], origin: str) -> None:
+    """Put each column's mean, or with no `means` the owner's own, into its gaps."""
+    gaps = np.isnan(values)
+    for column in np.flatnonzero(gaps.any(axis=0)):
+        mean = moments(power_sums(values[:, [column]]))["mean"][0] if means is None else means[column]
+        if np.isnan(mean):
+            raise InputError(f"{origin}: column {names[column]!r} has no value in any row; leave it out of `columns`")
+        values[gaps[:, column], column] = mean
+
+
+def _gaps(columns: Mapping[str, Any], kept: list[int]) -> dict[str, int]:
+    counts = {
+        name: sum(values[row] is None for row in kept) if is_text(values) else int(np.isnan(values[kept]).sum())
+        for name, values in columns.items()
+    }
+    return {name: count for name, count in counts.items() if count}
+
+
+def _given_start(init: Mapping[str, Floats], names: list[str], plan: Plan) -> Floats:
+    for name in names:
+        if name not in init:
+            raise InputError(f"params.init has nothing for column {name!r}")
+    start = np.column_stack([init[name] for name in names])
+    if len(start) != plan.grid.units:
+        raise InputError(
+            f"params.init has {len(start)} lines of weights, and needs one for each of the {plan.grid.units} units "
+            f"of params.shape = {list(plan.grid.shape)}"
+        )
+    return start

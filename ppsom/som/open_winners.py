@@ -1,0 +1,71 @@
+"""The vertical SOM paper's design on sound cryptography: the winners are found on shares, then opened.
+
+Learns: every party, each row's winning unit in every epoch, and nothing else from the messages.
+Breaks: the winners themselves. The other parties can fit a party's columns to them.
+Cost: one argmin over the units per row and epoch, and one more per row for `cells` or `hits`.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ppsom import engine
+from ppsom.errors import InputError
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.som import local_codebook
+from ppsom.som.agreement import set_up
+from ppsom.som.grid import Floats, Ints
+from ppsom.som.plan import Plan
+from ppsom.som.results import outcome
+from ppsom.som.task import most_rows
+from ppsom.task import Protocol
+
+DISTANCE_BITS = 62
+LEAST_FRACTION_BITS = 20
+
+
+async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
+    block = await set_up(me, value)
+    block.check_bound()
+    fraction = fraction_bits(block.plan, block.columns)
+
+    async def find(local: Floats) -> Ints:
+        total = engine.summand(me, np.rint(np.ldexp(local, fraction)).astype(np.int64))
+        return await engine.reveal_argmin(total)
+
+    return outcome(me.public, block, await local_codebook.train(me, block, find))
+
+
+def fraction_bits(plan: Plan, columns: int) -> int:
+    """As many as fit. A weight is an average of values within the bound, so no difference passes twice the bound."""
+    bits = DISTANCE_BITS - math.ceil(math.log2(columns) + plan.degree * math.log2(2 * plan.bound))
+    if bits < LEAST_FRACTION_BITS:
+        raise InputError(
+            f"distances of degree {plan.degree:g} over {columns} columns within params.bound = {plan.bound:g} "
+            f"do not fit 64 bits with {LEAST_FRACTION_BITS} of them after the point; lower the bound or the degree"
+        )
+    return bits
+
+
+def check(public: Public) -> None:
+    if public.partition != "vertical":
+        raise InputError('protocol "open-winners" needs partition = "vertical"; "secure" takes either')
+    local_codebook.check_open(public)
+
+
+def traffic(public: Public) -> int:
+    plan, parties = Plan.of(public, most_rows(public)), len(public.parties)
+    per_link = 30 if public.preprocessing == "dealer" else 60
+    return local_codebook.searches(public, plan.rows) * (plan.grid.units - 1) * parties * (parties - 1) * per_link
+
+
+PROTOCOL = Protocol(
+    run=run,
+    discloses=local_codebook.discloses,
+    leaks="Every step's winner is opened, and from the winners the others can estimate a party's columns.",
+    check=check,
+    traffic=traffic,
+)

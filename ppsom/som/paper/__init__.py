@@ -1,0 +1,56 @@
+"""The protocols of Vashkevich, Zhukov and Semenkin, "Privacy-Preserving Building of Self-Organizing Maps" (2015).
+
+They are as published, flaws included, and not for real data.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ppsom.blocks.dot import Dot
+from ppsom.errors import InputError
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.som import local_codebook
+from ppsom.som.agreement import set_up
+from ppsom.som.paper import horizontal, vertical
+from ppsom.som.plan import Plan
+from ppsom.som.results import outcome
+from ppsom.som.task import most_rows
+from ppsom.task import Protocol
+
+_PARTITIONS: dict[str | None, Any] = {"vertical": vertical, "horizontal": horizontal}
+
+
+async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
+    block = await set_up(me, value)
+    learned = await _PARTITIONS[me.public.partition].train(me, block, Dot.of(me.params))
+    return outcome(me.public, block, learned)
+
+
+def check(public: Public) -> None:
+    local_codebook.check_open(public)
+    if public.partition == "vertical":
+        return
+    if len(public.parties) != 2:
+        raise InputError(
+            f'the horizontal "paper" protocol is for 2 parties, not {len(public.parties)}; "secure" takes any number'
+        )
+    if public.params["mode"] != "online":
+        raise InputError('the horizontal "paper" protocol trains online only: set params.mode = "online"')
+    if "umatrix" in public.open and "codebook" not in public.open:
+        raise InputError('the horizontal "paper" protocol can open "umatrix" only together with "codebook"')
+
+
+def traffic(public: Public) -> int:
+    plan = Plan.of(public, most_rows(public))
+    return local_codebook.searches(public, plan.rows) * _PARTITIONS[public.partition].bytes_per_row(public, plan)
+
+
+PROTOCOL = Protocol(
+    run=run,
+    discloses=lambda public: _PARTITIONS[public.partition].discloses(public),
+    leaks="Its masks do not hide the data: one party can recover the others' rows from the messages that it receives.",
+    check=check,
+    helpers=lambda public: Dot.of(public.params).helpers,
+    traffic=traffic,
+)

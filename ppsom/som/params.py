@@ -1,0 +1,67 @@
+"""The SOM's parameters, and their defaults."""
+
+import math
+from typing import Annotated, Any, Literal
+
+import attrs
+from msgspec import Meta
+
+from ppsom.blocks.dot import Dot, Kind, MaskBits
+from ppsom.runs import Public
+from ppsom.tables import limits
+
+PAPER_ONLY = ("dot", "mask_bits")
+
+Side = Annotated[int, Meta(ge=1)]
+Radius = Annotated[float, Meta(ge=1e-6, le=1e6)]
+Rate = Annotated[float, Meta(gt=0, le=1)]
+
+
+@attrs.frozen(kw_only=True)
+class Params:
+    """None stands for a default that depends on the protocol or on the number of rows."""
+
+    shape: tuple[Side, Side] | None = None
+    topology: Literal["rectangular", "hexagonal"] = "rectangular"
+    mode: Literal["batch", "online"] | None = None
+    epochs: Annotated[int, Meta(ge=0, le=10_000)] = 10
+    sigma: Radius | tuple[Radius, Radius] | None = None
+    learning_rate: Rate | tuple[Rate, Rate] = (0.5, 0.01)
+    neighborhood: Literal["gaussian", "bubble"] = "gaussian"
+    degree: Annotated[int, Meta(ge=1, le=64)] | Annotated[float, Meta(ge=1, le=64)] | None = None
+    scale: str = "zscore"
+    bound: Annotated[float, Meta(gt=0, le=1e100)] | None = None
+    init: str | None = None
+    dot: Kind | None = None
+    mask_bits: MaskBits | None = None
+    order: Literal["shuffled", "sequential"] = "shuffled"
+    label: str | None = None
+    levels: dict[str, list[str | int]] = attrs.Factory(dict)
+    clusters: Annotated[int, Meta(ge=1)] | None = None
+    model: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.shape:
+            limits.check(math.prod(self.shape), limits.UNITS, "units", "params.shape")
+
+
+def resolve(public: Public, rows: int | None) -> dict[str, Any]:
+    """The parameters with their defaults. Those that depend on `rows` stay None while it is unknown."""
+    paper = public.protocol == "paper"
+    params = attrs.asdict(Params()) | public.params
+
+    def default(**values: Any) -> None:
+        params.update({key: value for key, value in values.items() if params[key] is None})
+
+    default(mode="online" if paper else "batch", degree=1 if paper and public.partition == "horizontal" else 2)
+    if paper:
+        default(dot=Dot().kind, mask_bits=Dot().mask_bits)
+    if rows is not None:
+        side = min(10, round(math.sqrt(5 * math.sqrt(rows))))
+        default(shape=[side, side], bound=max(16.0, math.sqrt(rows)))
+    if params["shape"]:
+        default(sigma=[max(params["shape"]) / 2, 1.0])
+    for key in ("sigma", "learning_rate"):
+        if params[key] is not None:
+            params[key] = list(params[key]) if isinstance(params[key], list | tuple) else [params[key]] * 2
+    return params

@@ -1,0 +1,80 @@
+"""The public course of a training run: its schedules, its order of rows and its seeded start."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.runs import Public
+from ppsom.som.grid import Floats, Grid, Ints
+from ppsom.som.params import resolve
+
+_RADIUS_SLACK = 1 + 1e-12  # a schedule that passes through a grid distance must not miss it by rounding
+
+
+@attrs.frozen(kw_only=True)
+class Plan:
+    """A step is an epoch in batch mode, and one row in online mode. `rows` counts the pooled rows."""
+
+    grid: Grid
+    rows: int
+    seed: int
+    mode: str
+    epochs: int
+    sigma: tuple[float, float]
+    learning_rate: tuple[float, float]
+    neighborhood: str
+    degree: float
+    bound: float
+    order: str
+
+    @classmethod
+    def of(cls, public: Public, rows: int) -> "Plan":
+        params = resolve(public, rows)
+        return cls(
+            grid=Grid(tuple(params["shape"]), params["topology"]),
+            rows=rows,
+            seed=public.seed,
+            sigma=tuple(params["sigma"]),
+            learning_rate=tuple(params["learning_rate"]),
+            **{key: params[key] for key in ("mode", "epochs", "neighborhood", "degree", "bound", "order")},
+        )
+
+    @property
+    def online(self) -> bool:
+        return self.mode == "online"
+
+    @property
+    def steps(self) -> int:
+        return self.epochs * self.rows if self.online else self.epochs
+
+    @property
+    def settled(self) -> dict[str, Any]:
+        """The parameters whose defaults depend on the number of rows."""
+        return {"shape": list(self.grid.shape), "sigma": list(self.sigma), "bound": self.bound}
+
+    def influence(self, step: int, winners: Ints) -> Floats:
+        """The pull of each of `winners` on every unit: the neighbourhood, times the learning rate when online."""
+        squared, variance = self.grid.squared_distances(winners), self._decayed(self.sigma, step) ** 2
+        if self.neighborhood == "gaussian":
+            near = np.exp(squared * (-0.5 / variance))
+        else:
+            near = (squared <= variance * _RADIUS_SLACK).astype(float)
+        return near * self._decayed(self.learning_rate, step) if self.online else near
+
+    def visits(self, epoch: int) -> Ints:
+        """The pooled rows, in the order in which that epoch takes them."""
+        if self.online and self.order == "shuffled":
+            return self._random(1 + epoch).permutation(self.rows)
+        return np.arange(self.rows)
+
+    def start(self, columns: int) -> Floats:
+        """The seeded start weights of the pooled table, in scaled units."""
+        return self._random(0).standard_normal((self.grid.units, columns))
+
+    def _decayed(self, ends: tuple[float, float], step: int) -> float:
+        first, last = ends
+        return first * (last / first) ** (step / max(1, self.steps - 1))
+
+    def _random(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([stream, self.seed % 2**64])

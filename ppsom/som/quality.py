@@ -1,0 +1,38 @@
+"""How well a map fits its rows, and how far apart its neighbouring units are."""
+
+import attrs
+import numpy as np
+
+from ppsom.som.grid import Floats, Grid
+from ppsom.som.training import chunks, distances, powers
+
+
+@attrs.frozen
+class Quality:
+    """quantization_error: the mean squared distance from a row to its winner, in scaled units.
+    topographic_error: the share of rows whose best two units do not touch; 0 on a map of one unit.
+    """
+
+    quantization_error: float
+    topographic_error: float
+
+
+def quality(rows: Floats, weights: Floats, grid: Grid, degree: float) -> Quality:
+    squared, apart = 0.0, 0
+    for part in chunks(len(rows), len(weights)):
+        table = distances(rows[part], weights, degree)
+        each, best = np.arange(len(table)), table.argmin(axis=1)
+        squared += float((table[each, best] ** (2 / degree)).sum())
+        table[each, best] = np.inf
+        apart += int(np.count_nonzero(~grid.touching(best, table.argmin(axis=1))))
+    return Quality(squared / len(rows), apart / len(rows))
+
+
+def edge_powers(weights: Floats, grid: Grid, degree: float) -> Floats:
+    """For each of `grid.edges`, the distance without its root, which adds up over blocks of columns."""
+    return powers(weights[grid.edges[:, 0]] - weights[grid.edges[:, 1]], degree)
+
+
+def umatrix(weights: Floats, grid: Grid, degree: float) -> Floats:
+    """The distance along each of `grid.edges`."""
+    return edge_powers(weights, grid, degree) ** (1 / degree)

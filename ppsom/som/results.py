@@ -1,0 +1,82 @@
+"""What a party learned, as the tables that `open` lists. Every protocol ends here."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.runs import Outcome, Public
+from ppsom.som.block import Block
+from ppsom.som.grid import Floats, Grid, Ints
+from ppsom.som.params import PAPER_ONLY
+from ppsom.som.quality import Quality
+from ppsom.som.training import unit_sums
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Learned:
+    """cells: the unit of each of the party's own rows. codebook: its own columns, scaled.
+    umatrix: the distance along each of `grid.edges`. hits: the pooled rows per unit.
+    """
+
+    cells: Ints | None = None
+    codebook: Floats | None = None
+    umatrix: Floats | None = None
+    hits: Ints | None = None
+    quality: Quality | None = None
+
+
+def outcome(public: Public, block: Block, learned: Learned) -> Outcome:
+    """Whatever `learned` holds beyond `open` is left out."""
+    grid, units = block.plan.grid, np.arange(block.plan.grid.units)
+    opened = {item: value for item, value in attrs.asdict(learned, recurse=False).items() if item in public.open}
+    result: dict[str, Any] = {
+        "shape": list(grid.shape),
+        "topology": grid.topology,
+        "rows": len(block.ids),
+        "columns": block.names,
+        "filled": block.filled,
+    }
+    tables: dict[str, dict[str, Any]] = {}
+    if block.labels:
+        result["label"] = public.params["label"]
+    if "cells" in opened:
+        labels = {"label": block.labels} if block.labels else {}
+        tables["cells"] = {"id": block.ids, **grid.cells(opened["cells"]), **labels}
+        tables["maps"] = _by_unit(block, _unit_means(block, opened["cells"]))
+    if "codebook" in opened:
+        tables["codebook"] = _by_unit(block, block.scaling.restore(opened["codebook"]))
+    if "umatrix" in opened:
+        tables["umatrix"] = _both_ways(grid, opened["umatrix"])
+    if "hits" in opened:
+        tables["hits"] = {**grid.cells(units), "hits": opened["hits"]}
+    if "quality" in opened:
+        result |= attrs.asdict(opened["quality"])
+    if "scale" in public.open and block.moments:
+        tables["scale"] = {"column": block.names, **block.moments}
+    if "levels" in public.open:
+        result["levels"] = block.levels
+    return Outcome(result, tables, params=block.plan.settled | _unused(public))
+
+
+def _unused(public: Public) -> dict[str, list[str]]:
+    unused = [key for key in PAPER_ONLY if public.protocol != "paper" and public.params.get(key) is not None]
+    return {"unused": unused} if unused else {}
+
+
+def _by_unit(block: Block, values: Floats) -> dict[str, Any]:
+    return {"unit": np.arange(len(values)), **dict(zip(block.names, values.T.copy()))}
+
+
+def _unit_means(block: Block, cells: Ints) -> Floats:
+    units = block.plan.grid.units
+    counts = np.bincount(cells, minlength=units)
+    means = unit_sums(block.values, cells, units) / np.maximum(counts, 1)[:, None]
+    means[counts == 0] = np.nan
+    return means
+
+
+def _both_ways(grid: Grid, distances: Floats) -> dict[str, Any]:
+    unit, neighbour = np.concatenate([grid.edges, grid.edges[:, ::-1]]).T
+    order = np.lexsort((neighbour, unit))
+    return {"unit": unit[order], "neighbour": neighbour[order], "distance": np.tile(distances, 2)[order]}

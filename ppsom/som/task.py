@@ -1,0 +1,90 @@
+"""The `som` task: which scenarios make sense, whatever the protocol."""
+
+from typing import Any
+
+from ppsom.errors import InputError, suggest
+from ppsom.runs import Public
+from ppsom.som.agreement import matches_ids, unlisted_text
+from ppsom.som.disclosure import OPENS
+from ppsom.som.encoding import listed_levels
+from ppsom.som.inputs import prepare
+from ppsom.som.params import Params, resolve
+from ppsom.som.plain import reference
+from ppsom.task import Task
+
+
+def check(public: Public) -> None:
+    if not public.open:
+        items = "".join(f"\n  {item}: {reveals}" for item, reveals in OPENS.items())
+        raise InputError(f"`open` must list what the parties agree to learn; it has no default. The items are:{items}")
+    if public.partition == "horizontal" and public.params["scale"] == "zscore" and "scale" not in public.open:
+        raise InputError(
+            'z-scores over a horizontal partition disclose each column\'s pooled count, mean and spread: add "scale" '
+            'to `open`, or set params.scale to "none" or to a file of agreed means and spreads'
+        )
+    if "clusters" in public.open or public.params["clusters"] is not None:
+        raise InputError("clustering the map (`clusters`) is not available")
+    if public.params["model"] is not None:
+        raise InputError("starting from a trained map (params.model) is not available")
+
+
+def settle(public: Public) -> dict[str, Any]:
+    if public.partition == "vertical":
+        _check_pairing(public)
+    else:
+        _check_columns(public)
+    return resolve(public, None if matches_ids(public) else most_rows(public))
+
+
+def most_rows(public: Public) -> int:
+    """The number of pooled rows; with ids to match, the most that there can be."""
+    counts = [public.sizes[name]["rows"] for name in public.parties]
+    return min(counts) if public.partition == "vertical" else sum(counts)
+
+
+def _check_pairing(public: Public) -> None:
+    first, ours = public.parties[0], public.sizes[public.parties[0]]
+    for name in public.parties[1:]:
+        theirs = public.sizes[name]
+        if theirs["ids"] != ours["ids"]:
+            has, lacks = (first, name) if ours["ids"] else (name, first)
+            raise InputError(f"{has} has an `id` and {lacks} has none; give every party one, or none")
+        if not ours["ids"] and theirs["rows"] != ours["rows"]:
+            raise InputError(
+                f"{first} has {ours['rows']} rows and {name} has {theirs['rows']}; "
+                "without an `id`, rows pair by position and their counts must agree"
+            )
+
+
+def _check_columns(public: Public) -> None:
+    first = public.parties[0]
+    for other in public.parties[1:]:
+        for one, two in ((first, other), (other, first)):
+            if extra := sorted(set(public.sizes[one]["names"]) - set(public.sizes[two]["names"])):
+                raise InputError(
+                    f"{one} has column {extra[0]!r} and {two} has not; horizontal parties need the same columns, "
+                    "which `columns` and `rename` can arrange"
+                )
+    names = public.sizes[first]["names"]
+    for name in listed_levels(public.params):
+        if name not in names:
+            raise InputError(f"params.levels names {name!r}, which is not a column to train on; {suggest(name, names)}")
+    if (unlisted := unlisted_text(public)) and "levels" not in public.open:
+        raise InputError(
+            f"column {unlisted[0]!r} holds text, and all parties must know its values: "
+            'list them in params.levels, or add "levels" to `open` to find them by secure union'
+        )
+
+
+TASK = Task(
+    summary="Train one self-organizing map on a table that is split by columns or by rows.",
+    params=Params,
+    partitions=("vertical", "horizontal"),
+    opens=OPENS,
+    files={"scale": ("zscore", "none"), "init": (), "model": ()},
+    check=check,
+    prepare=prepare,
+    settle=settle,
+    reference=reference,
+    tolerance=1e-6,
+)
