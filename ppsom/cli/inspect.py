@@ -73,6 +73,6 @@ def _one_message(run: Run, number: int, as_json: bool) -> None:
     if as_json:
         print_json({**message.header(), "payload": payload})
         return
-    print_table(HEADER, [message.header().values()])
+    print_table(HEADER, [list(message.header().values())])
     with np.printoptions(linewidth=116):
         print("\n" + pprint.pformat(payload, width=116, compact=True, sort_dicts=False))

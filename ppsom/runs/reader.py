@@ -49,9 +49,7 @@ class Run(Record):
 
     def view(self, coalition: str | Iterable[str], *, most_bytes: int = VIEW_BYTES) -> View:
         if "party" in self.summary and self.summary["party"] != coalition and [self.summary["party"]] != coalition:
-            raise InputError(
-                f"{self.path} is {self.summary['party']}'s own side of a deployment; it holds no other view"
-            )
+            raise InputError(f"{self.path} is {self.summary['party']}'s side of a deployment, with no other view")
         return Record.view(self, coalition, most_bytes=most_bytes)
 
 

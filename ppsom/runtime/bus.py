@@ -25,7 +25,7 @@ class BusPort:
 
     def __init__(self, bus: "Bus", name: str, position: int) -> None:
         self.name, self.position = name, position
-        self.mailbox = Mailbox()
+        self.mailbox = Mailbox(bus.stuck)
         self.task: trio.lowlevel.Task | None = None
         self.finished = self.crashed = False
         self.round = self.sent = 0
@@ -66,7 +66,8 @@ class BusPort:
                     return None
                 if (self.mailbox, (sender, tag)) not in source.followers:
                     source.followers.append((self.mailbox, (sender, tag)))
-            await self._bus.block(self, (sender, tag))
+            self._bus.blocking()
+            await self.mailbox.wait((sender, tag))
         round_, arrival, data = queue.popleft()
         if round_ > self.round:
             self.round = round_
@@ -90,26 +91,19 @@ class BusPort:
 class Bus:
     def __init__(self, actors: Sequence[str], recorder: Recorder, network: Network | None = None) -> None:
         self.recorder, self.network = recorder, network
+        self.stuck: set[trio.lowlevel.Task] = set()  # waiting at a mailbox, with no time limit of their own
         self.ports = {name: BusPort(self, name, position) for position, name in enumerate(actors)}
         self.traffic = 0
         self._active = len(self.ports)
-        self._stuck: set[trio.lowlevel.Task] = set()  # blocked with no time limit of their own, or just woken from that
         self._deadline = math.inf
         self._alarm = trio.Event()
 
-    async def block(self, port: BusPort, key: Key) -> None:
-        """Wait at a mailbox; if that leaves nobody running, have `watch` look."""
-        task = trio.lowlevel.current_task()
+    def blocking(self) -> None:
+        """The current task is about to wait at its mailbox. If that leaves nobody running, have `watch` look."""
         if trio.current_effective_deadline() >= self._deadline:
-            self._stuck.add(task)
-            if len(self._stuck) >= self._active and all(
-                p.finished or p.mailbox.waiters or p is port for p in self._all
-            ):
+            self.stuck.add(trio.lowlevel.current_task())
+            if len(self.stuck) >= self._active:
                 self._alarm.set()
-        try:
-            await port.mailbox.wait(key)
-        finally:
-            self._stuck.discard(task)
 
     @property
     def _all(self) -> Iterable[BusPort]:
@@ -117,7 +111,7 @@ class Bus:
 
     def left(self) -> None:
         self._active -= 1
-        if len(self._stuck) >= self._active:
+        if len(self.stuck) >= self._active:
             self._alarm.set()
 
     def flush(self) -> None:
@@ -135,7 +129,7 @@ class Bus:
             self._alarm = trio.Event()
             if pause.cancelled_caught:
                 self.flush()
-            if self._active and all(p.finished or (p.task and self._is_stuck(p, p.task)) for p in self._all):
+            if self._active and all(p.finished or (p.task and self._is_stuck(p.task)) for p in self._all):
                 break
         if crashes := [f"{port.name} crashed after {port.sent} sends" for port in self._all if port.crashed]:
             raise PartyFailed(_some(crashes) + (f"; {self.waits()}" if self._active else ""))
@@ -160,14 +154,11 @@ class Bus:
         notes += [f"who sent {', '.join(map(repr, others[:3]))}"] if others else []
         return f"{port.name} waits for {tag!r} from {sender}" + (f" ({' and '.join(notes)})" if notes else "")
 
-    def _is_stuck(self, port: BusPort, task: trio.lowlevel.Task) -> bool:
+    def _is_stuck(self, task: trio.lowlevel.Task) -> bool:
         """Blocked at the mailbox, or waiting at the end of a nursery whose tasks all are."""
         children = [child for nursery in task.child_nurseries for child in nursery.child_tasks]
-        if task in self._stuck:
-            idle = task in port.mailbox.waiters.values()
-        else:
-            idle = bool(children) and any(frame.f_code.co_name == "__aexit__" for frame, _ in task.iter_await_frames())
-        return idle and all(self._is_stuck(port, child) for child in children)
+        joining = bool(children) and any(frame.f_code.co_name == "__aexit__" for frame, _ in task.iter_await_frames())
+        return (task in self.stuck or joining) and all(map(self._is_stuck, children))
 
 
 def _some(items: list[str]) -> str:

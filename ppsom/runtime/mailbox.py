@@ -10,22 +10,25 @@ Key = tuple[str, str]
 
 
 class Mailbox:
-    """`waiters` holds the tasks that are blocked here, by the sender and tag that they wait for."""
+    """`waiters` holds the tasks that are blocked here, by the sender and tag that they wait for.
 
-    def __init__(self) -> None:
+    A task that stops waiting is taken out of `stuck`, the set by which the bus finds deadlocks.
+    """
+
+    def __init__(self, stuck: set[trio.lowlevel.Task] | None = None) -> None:
+        self._stuck = set() if stuck is None else stuck
         self.queues: defaultdict[Key, deque[Letter]] = defaultdict(deque)
         self.waiters: dict[Key, trio.lowlevel.Task] = {}
 
-    def put(self, key: Key, letter: Letter) -> bool:
-        """Queue a letter. True if that woke a task."""
+    def put(self, key: Key, letter: Letter) -> None:
         self.queues[key].append(letter)
-        return self.wake(key)
+        self.wake(key)
 
-    def wake(self, key: Key) -> bool:
+    def wake(self, key: Key) -> None:
         task = self.waiters.pop(key, None)
         if task is not None:
+            self._stuck.discard(task)
             trio.lowlevel.reschedule(task)
-        return task is not None
 
     async def wait(self, key: Key) -> None:
         """Block until `wake(key)`. Cancellation leaves the queues as they are."""
@@ -34,7 +37,7 @@ class Mailbox:
         self.waiters[key] = trio.lowlevel.current_task()
 
         def abort(_: object) -> trio.lowlevel.Abort:
-            del self.waiters[key]
+            self._stuck.discard(self.waiters.pop(key))
             return trio.lowlevel.Abort.SUCCEEDED
 
         await trio.lowlevel.wait_task_rescheduled(abort)

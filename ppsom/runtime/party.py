@@ -83,7 +83,7 @@ class Party:
         return self._decoded(decode, await self._port.receive(sender, tag, False), sender, tag)
 
     async def receive_array(self, sender: str, tag: str, dtype: DTypeLike, shape: tuple[int, ...]) -> NDArray[Any]:
-        """Like `receive`, for an array of a known type and shape, which is checked. It is read-only: no copy is made."""
+        """Like `receive`, for an array of a known type and shape, which is checked. It is read-only, not a copy."""
         array = self._decoded(view_array, await self._port.receive(sender, tag, False), sender, tag)
         if array.dtype != dtype or array.shape != shape:
             raise MalformedMessage(

@@ -11,7 +11,7 @@ from ppsom.errors import Error, InputError
 from ppsom.runs import Public, Record
 from ppsom.runs.public import HELPERS
 from ppsom.runtime.actor import act, crew, run_blocking
-from ppsom.runtime.bus import Bus, BusPort
+from ppsom.runtime.bus import Bus, BusPort, Crash
 from ppsom.runtime.party import Party, Progress
 from ppsom.runtime.tape import tape_key
 from ppsom.transcript import decode, encode
@@ -44,14 +44,14 @@ async def simulate_async(
 ) -> Simulation:
     """Run `protocol(me, inputs[name])` for every party, and `helpers[name](me)` for every helper.
 
-    Each party gets its own copy of its input, which must be a payload. `tapes` gives the tape keys outright. `bus`
+    Each party gets its own copy of its input, which must be a payload. `tapes` fixes some actors' keys. `bus`
     replaces the default one, which records into memory. If the run fails, the error's `transcript` is what was sent.
     """
     helpers = helpers or {}
     _check_names(inputs, helpers)
     public = attrs.evolve(public or Public(parties=()), parties=inputs, helpers=helpers)
     public = public if params is None else attrs.evolve(public, params=dict(params))
-    keys = tapes or {name: tape_key(name, tape_seed) for name in public.actors}
+    keys = {name: (tapes or {}).get(name) or tape_key(name, tape_seed) for name in public.actors}
     bus = bus or Bus(public.actors, Recorder())
     actors = {
         name: Party(name, public, port, keys[name], observe, None if port.position else progress)
@@ -61,11 +61,15 @@ async def simulate_async(
 
     async def play(me: Party, port: BusPort) -> None:
         port.task = trio.lowlevel.current_task()
-        if me.name in inputs:
-            outputs[me.name] = await act(me, _with_own_copy, protocol, inputs[me.name])
-        elif (output := await act(me, helpers[me.name])) is not None:
-            outputs[me.name] = output
-        port.finish()
+        try:
+            if me.name in inputs:
+                outputs[me.name] = await act(me, _with_own_copy, protocol, inputs[me.name])
+            elif (output := await act(me, helpers[me.name])) is not None:
+                outputs[me.name] = output
+        except Crash:
+            port.finish(crashed=True)
+        else:
+            port.finish()
 
     try:
         try:

@@ -18,7 +18,7 @@ class Match:
 
 
 def same(ours: Any, theirs: Any, tolerance: float = 0.0) -> bool:
-    """Deep equality of outcomes and payloads. Floats may differ by `tolerance`, absolute or relative; NaN equals NaN."""
+    """Deep equality of outcomes and payloads. Floats may differ by `tolerance`, absolute or relative."""
     if isinstance(ours, Outcome) and isinstance(theirs, Outcome):
         return same([ours.result, ours.tables], [theirs.result, theirs.tables], tolerance)
     if isinstance(ours, Mapping) and isinstance(theirs, Mapping):

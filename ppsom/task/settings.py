@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def parse(cls: type[T], given: Mapping[str, Any], where: str = "params") -> T:
-    """An instance of `cls` from `given`. Types, `Literal`s and `msgspec.Meta` limits in its annotations are enforced."""
+    """An instance of `cls` from `given`. Its annotated types, `Literal`s and `msgspec.Meta` limits hold."""
     prefix = f"{where}." if where else ""
     if not isinstance(given, Mapping):
         raise InputError(f"{where} must be a table of keys and values, not {given!r}")
