@@ -56,6 +56,8 @@ def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | Non
     columns, lines = _columns(_even(body, len(first), least, place, line), len(first), origin)
     names = names or [""] * len(columns)
     kept = [i for i, name in enumerate(names) if name or (columns[i] != "").any()]
+    if not kept:
+        raise InputError(f"{origin} is empty")
     if header is False:
         names = [f"c{kept.index(i) + 1}" if i in kept else "" for i in range(len(names))]
     elif len(kept) > 1 and not names[kept[0]] and _counts_rows(columns[kept[0]]):

@@ -70,7 +70,7 @@ def memory_grid(source: Any, origin: str) -> Grid:
         return _grid(list(source.items()), origin)
     if hasattr(source, "iloc"):
         frame = source.to_frame() if source.ndim == 1 else source
-        limits.check_table(*frame.shape, origin)
+        limits.check_table(len(frame), len(frame.columns), origin)
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         return _grid([(name, _series(series)) for name, series in frame.items()], origin)
