@@ -35,10 +35,11 @@ from ppsom.runtime import Party
 
 __all__ = [
     "DEALER", "Bits", "Normalised", "Shared", "Words", "absolute", "all", "any", "argmin", "compare_swap",
-    "concatenate", "constant", "context", "divide", "equal", "first", "from_bits", "greater", "greater_equal", "helpers",
-    "less", "less_equal", "less_keys", "logical_and", "logical_or", "lookup", "matmul", "maximum", "min_and_one_hot",
-    "minimum", "multiply", "negative", "normalise", "one_hot", "one_hot_min", "private", "publish", "refresh", "reveal",
-    "reveal_argmin", "square", "stack", "summand", "to_bits", "to_shared", "to_words", "truncate", "where",
+    "concatenate", "constant", "context", "divide", "equal", "first", "from_bits", "greater", "greater_equal",
+    "helpers", "less", "less_equal", "less_keys", "logical_and", "logical_or", "lookup", "matmul", "maximum",
+    "min_and_one_hot", "minimum", "multiply", "negative", "normalise", "one_hot", "one_hot_min", "private", "publish",
+    "refresh", "reveal", "reveal_argmin", "square", "stack", "summand", "to_bits", "to_shared", "to_words", "truncate",
+    "where",
 ]  # fmt: skip
 
 
@@ -46,4 +47,8 @@ def helpers(preprocessing: str) -> dict[str, Callable[[Party], Awaitable[None]]]
     """The extra actors that a source of correlations needs: none for "ot", and one for "dealer"."""
     if preprocessing not in ("ot", "dealer"):
         raise InputError(f'preprocessing must be "ot" or "dealer", not {preprocessing!r}')
-    return {DEALER: deal} if preprocessing == "dealer" else {}
+    if preprocessing == "ot":
+        return {}
+    import ppsom.engine.product  # noqa: F401 - it adds services to the dealer, and is built on this package
+
+    return {DEALER: deal}

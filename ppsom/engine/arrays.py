@@ -176,7 +176,7 @@ class XorShared(SharedArray):
 
     def parity(self, axis: Axes = None, keepdims: bool = False) -> Self:
         """The XOR along an axis."""
-        return self.like(np.bitwise_xor.reduce(self.share, axis, keepdims=keepdims))
+        return self.like(np.bitwise_xor.reduce(self.share, axis, keepdims=keepdims))  # type: ignore[call-overload]
 
 
 class Bits(XorShared):

@@ -38,9 +38,8 @@ async def _join(context: Context, upper: Array, lower: Array) -> Array:
     return joined
 
 
-async def sum_bits(context: Context, below: Array, generate: Array, propagate: Array) -> Array:
-    """The top planes of a sum, from the spans `below` them and their own. `generate` omits the last."""
-    carry = (await fold(context, below))[0] if below.shape[1] else np.zeros_like(propagate[:1])
+async def sum_bits(context: Context, carry: Array, generate: Array, propagate: Array) -> Array:
+    """The planes of a sum, from the one plane of carries into them and their own spans. `generate` omits the last."""
     if len(propagate) > 1:
         spans = np.stack([np.concatenate([carry, generate]), np.concatenate([np.zeros_like(carry), propagate[:-1]])])
         carry = (await scan(context, spans))[0]
@@ -55,7 +54,9 @@ async def add(context: Context, a: Array, b: Array, low: int) -> Array:
             carries[position + 1] = await _majority(context, a[position], b[position], carries[position])
         return a[low:] ^ b[low:] ^ carries[low:]
     generate, propagate = (await and_packed(context, a[:-1], b[None, :-1]))[0], a ^ b
-    return await sum_bits(context, np.stack([generate[:low], propagate[:low]]), generate[low:], propagate[low:])
+    below = np.stack([generate[:low], propagate[:low]])
+    carry = (await fold(context, below))[0] if low else np.zeros_like(a[:1])
+    return await sum_bits(context, carry, generate[low:], propagate[low:])
 
 
 async def carry_save(context: Context, addends: Array) -> Array:

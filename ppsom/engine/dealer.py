@@ -70,7 +70,7 @@ async def deal(me: Party) -> None:
 class DealerSource(Source):
     """A party's end of the dealer."""
 
-    round_cost = 200
+    round_cost = 300
 
     def __init__(self, me: Party) -> None:
         super().__init__(me)
@@ -104,6 +104,10 @@ class DealerSource(Source):
     async def masks(self, count: int, low: int, high: int) -> Parts:
         """Shares of `recipes.masks`. They shorten a comparison, but only a dealer can make them cheaply."""
         return await self._cook("masks", count, low, high)
+
+    async def conjunctions(self, count: int, *terms: int) -> Parts:
+        """Shares of `recipes.conjunctions`, for ANDs of several bits."""
+        return await self._cook("conjunctions", count, *terms)
 
     async def _request(self, name: str, sizes: tuple[int, ...]) -> None:
         if self._last:

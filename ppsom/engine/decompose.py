@@ -8,28 +8,31 @@ Learns: nothing. The opened difference is uniform.
 
 import numpy as np
 
-from ppsom.crypto.bits import to_planes, unpack
-from ppsom.engine import circuits, digits
+from ppsom.crypto.bits import pack, to_planes, unpack
+from ppsom.engine import circuits, digits, wide
 from ppsom.engine.dealer import DealerSource
 from ppsom.engine.gates import Array
 from ppsom.engine.state import Context
 from ppsom.engine.work import in_chunks, run_kernel
+
+_GENERATES_PROPAGATES = np.array([2, 1], np.uint8)[:, None, None]
 
 
 async def bit_range(context: Context, share: Array, low: int, high: int) -> Array:
     """Shares of bits `low` to `high - 1` of each value, as booleans along a new first axis."""
 
     async def step(words: Array) -> Array:
-        if isinstance(context.source, DealerSource):
-            below, public, mask = await _unmask(context, context.source, words, low, high)
-            propagate = mask ^ public if context.first else mask
-            planes = await circuits.sum_bits(context, below, mask[:-1] & public[:-1], propagate)
-        else:
+        if not isinstance(context.source, DealerSource):
             a, b = await _two_addends(context, words, high)
-            planes = await circuits.add(context, a, b, low)
-        return unpack(planes, len(words)).view(bool)
+            return unpack(await circuits.add(context, a, b, low), len(words))
+        below, public, mask = await _unmask(context, context.source, words, low, high)
+        propagate = mask ^ public if context.first else mask
+        if high - low == 1:
+            return ((propagate & 1) ^ (below > 1))[None]
+        planes = to_planes(mask & public, high - low)[:-1], to_planes(propagate, high - low)
+        return unpack(await circuits.sum_bits(context, pack(below > 1)[None], *planes), len(words))
 
-    return (await in_chunks(step, share.ravel())).reshape(high - low, *share.shape)
+    return (await in_chunks(step, share.ravel())).view(bool).reshape(high - low, *share.shape)
 
 
 async def all_ones(context: Context, share: Array, bits: int) -> Array:
@@ -37,23 +40,29 @@ async def all_ones(context: Context, share: Array, bits: int) -> Array:
 
     async def step(words: Array) -> Array:
         if isinstance(context.source, DealerSource):
-            propagate = (await _unmask(context, context.source, words, bits, bits))[0][1]
-        else:
-            propagate = np.bitwise_xor(*await _two_addends(context, words, bits))
-        return unpack((await circuits.fold(context, propagate[None]))[0, 0], len(words)).view(bool)
+            return (await _unmask(context, context.source, words, bits, bits))[0] & 1
+        propagate = np.bitwise_xor(*await _two_addends(context, words, bits))
+        return unpack((await circuits.fold(context, propagate[None]))[0, 0], len(words))
 
-    return (await in_chunks(step, share.ravel())).reshape(share.shape)
+    return (await in_chunks(step, share.ravel())).view(bool).reshape(share.shape)
 
 
 async def _unmask(
     context: Context, source: DealerSource, words: Array, low: int, high: int
 ) -> tuple[Array, Array, Array]:
-    """Write the values as public + mask. Return the spans below `low`, and both terms' planes from there up."""
+    """Write the values as public + mask. Return the span of their sum below `low`, and both terms from there up."""
     mask, tables, top = await source.take(source.masks, len(words), low, high)
     wire = (words - mask).astype(np.min_scalar_type((1 << high) - 1), copy=False)
     public = (await context.open("engine/mask", wire, np.add)).astype(np.uint64, copy=False)
-    below = await run_kernel(context.me, 4 * tables.nbytes, digits.carries, tables, public, low)
-    return below, to_planes((public >> np.uint64(low)).astype(top.dtype), high - low), to_planes(top, high - low)
+    spans = await run_kernel(context.me, 2 * tables.nbytes, digits.spans, tables, public, low)
+    if not low:
+        below = np.zeros(len(words), np.uint8)
+    elif wide.suits(context, len(words)):
+        below = await wide.fold_spans(context, spans)
+    else:
+        generates, propagates = unpack(await circuits.fold(context, pack(spans & _GENERATES_PROPAGATES)), len(words))
+        below = 2 * generates[0] + propagates[0]
+    return below, (public >> low).astype(top.dtype), top
 
 
 async def _two_addends(context: Context, words: Array, bits: int) -> Array:

@@ -8,10 +8,7 @@ R = 15 - C: both are read from the shared table with no message.
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.crypto.bits import pack
-
 _SHIFTS = np.arange(0, 16, 4, dtype=np.uint16)[:, None]
-_TWO_BITS = np.array([2, 1], np.uint8)[:, None, None]
 
 
 def digit_count(bits: int) -> int:
@@ -25,12 +22,12 @@ def tables(masks: NDArray[np.uint64], bits: int) -> NDArray[np.uint16]:
     return result
 
 
-def carries(shared_tables: NDArray[np.uint16], public: NDArray[np.uint64], bits: int) -> NDArray[np.uint8]:
-    """Planes (2, digits, bytes) of shares: whether each digit of the sum generates a carry, and propagates one."""
+def spans(shared_tables: NDArray[np.uint16], public: NDArray[np.uint64], bits: int) -> NDArray[np.uint8]:
+    """Shares, as (digits, values), of whether each digit of the sum propagates a carry (bit 0) and makes one (bit 1)."""
     entries = (shared_tables >> _digits(~public, bits)).astype(np.uint8)
-    planes = pack(entries & _TWO_BITS)
-    planes[1] ^= planes[0]
-    return planes
+    entries &= 3
+    entries ^= entries > 1
+    return entries
 
 
 def _digits(words: NDArray[np.uint64], bits: int) -> NDArray[np.uint16]:

@@ -68,10 +68,7 @@ async def divide(
     place = quotient_bits + signed
     if divisor_bits + place - fraction > 63:
         raise InputError(f"a {divisor_bits}-bit divisor and a quotient of {place - fraction} whole bits pass 63 bits")
-    if (
-        not isinstance(y, Shared)
-        and (Shared.encode(np.asarray(y)) - np.ones(1, np.uint64) >= 2**divisor_bits - 1).any()
-    ):
+    if not isinstance(y, Shared) and ((Shared.encode(y) == 0) | (Shared.encode(y) >> divisor_bits > 0)).any():
         raise InputError(f"a public divisor must be from 1 to 2**{divisor_bits} - 1")
     divisor = x.lift(y)
     shape = np.broadcast_shapes(x.shape, divisor.shape)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ppsom.crypto.bits import pack, unpack
-from ppsom.engine import circuits
-from ppsom.engine.arrays import AnyShared, AnyXor, Bits, Shared, SharedArray, Words, XorShared, concatenate
+from ppsom.engine import circuits, wide
+from ppsom.engine.arrays import AnyShared, AnyXor, Bits, Shared, SharedArray, Words, XorShared
 from ppsom.engine.gates import Array, and_bits, and_packed, multiply_bits
 from ppsom.engine.state import Context
 
@@ -33,10 +33,15 @@ async def logical_or(x: AnyXor, y: AnyXor | ArrayLike) -> AnyXor:
 async def all_of(x: Bits, axis: int | None = -1) -> Bits:
     """Whether every bit along the axis is set."""
     rest = x.ravel() if axis is None else x if axis == 0 else x.moveaxis(axis, 0)
-    while half := len(rest) // 2:
-        joined = x.like((await and_bits(x.context, rest.share[:half], rest.share[None, half : 2 * half]))[0])
-        rest = concatenate([joined, rest[-1:]]) if len(rest) % 2 else joined
-    return rest[0] if len(rest) else x.lift(np.ones(rest.shape[1:], bool))
+    if not len(rest):
+        return x.lift(np.ones(rest.shape[1:], bool))
+    rows = rest.share.reshape(len(rest), rest.size // len(rest))
+    if wide.suits(x.context, rows.shape[1]):
+        return x.like((await wide.all_rows(x.context, rows.view(np.uint8))).astype(bool).reshape(rest.shape[1:]))
+    while half := len(rows) // 2:
+        joined = (await and_bits(x.context, rows[:half], rows[None, half : 2 * half]))[0]
+        rows = np.concatenate([joined, rows[2 * half :]])
+    return x.like(rows.reshape(rest.shape[1:]).copy())
 
 
 async def any_of(x: Bits, axis: int | None = -1) -> Bits:

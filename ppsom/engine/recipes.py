@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +65,28 @@ def masks(count: int, low: int, high: int) -> Recipe:
     )
 
 
-RECIPES: dict[str, Callable[..., Recipe]] = {make.__name__: make for make in (and_triples, bit_triples, triples, masks)}
+def conjunctions(count: int, *terms: int) -> Recipe:
+    """A random byte and, for each term (a choice of bits), a table set just at the place of the byte's complement."""
+    place = places(terms)
+    one = place.dtype.type(1)
+    tables = Field(place.dtype.type, (len(terms), count), xor=True)
+    return Recipe([Field(np.uint8, (count,), xor=True)], [tables], lambda mask: [one << place.take(~mask, axis=1)])
+
+
+@cache
+def places(terms: tuple[int, ...]) -> Array:
+    """For each term and each byte, the number that the chosen bits spell. Its type can hold a table of all such."""
+    rows = [sum((np.arange(256) >> bit & 1) << rank for rank, bit in enumerate(_set_bits(term))) for term in terms]
+    return np.array(rows, np.min_scalar_type(1 << int(np.max(rows))))
+
+
+def _set_bits(octet: int) -> list[int]:
+    return [bit for bit in range(8) if octet >> bit & 1]
+
+
+RECIPES: dict[str, Callable[..., Recipe]] = {
+    make.__name__: make for make in (and_triples, bit_triples, triples, masks, conjunctions)
+}
 
 
 def word_count(fields: list[Field]) -> int:

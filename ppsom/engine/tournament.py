@@ -10,17 +10,16 @@ Learns: nothing, but for the index that `reveal_argmin` opens to all.
 
 import math
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ppsom.engine.arrays import Bits, Shared, Words, concatenate
-from ppsom.engine.compare import negative
+from ppsom.engine.arrays import Bits, Shared, Words, check_range
 from ppsom.engine.convert import from_bits
-from ppsom.engine.gates import and_bits, multiply_bits
+from ppsom.engine.decompose import bit_range
+from ppsom.engine.gates import Array, and_bits, multiply_bits
 from ppsom.engine.logic import all_of
 from ppsom.engine.sharing import publish
+from ppsom.engine.state import Context
 from ppsom.engine.work import CHUNK
 from ppsom.errors import InputError
 
@@ -47,7 +46,7 @@ async def argmin(x: Shared, axis: int = -1, bits: int = 64) -> Shared:
     return await from_bits(index.bits(max(x.shape[axis] - 1, 1).bit_length()))
 
 
-async def reveal_argmin(x: Shared, axis: int = -1, bits: int = 64, tag: str = "engine/winner") -> NDArray[Any]:
+async def reveal_argmin(x: Shared, axis: int = -1, bits: int = 64, tag: str = "engine/winner") -> Array:
     """The index of the least value along the axis, opened to all parties."""
     return (await publish(await _index(x, axis, bits), tag)).astype(np.int64)
 
@@ -70,62 +69,67 @@ def group_sizes(width: int, rows: int, round_cost: int) -> tuple[int, ...]:
 
 
 async def _index(x: Shared, axis: int, bits: int) -> Words:
-    one_hot = (await _run(x, axis, bits, keep_least=False))[1]
+    one_hot = (await _run(x, axis, bits, keep_least=False))[1].share
     places = np.arange(len(one_hot), dtype=np.min_scalar_type(len(one_hot))).reshape(-1, *[1] * (x.ndim - 1))
-    return Words(x.context, np.asarray(np.bitwise_xor.reduce(one_hot.share * places), np.uint64))
+    return Words(x.context, np.asarray(np.bitwise_xor.reduce(one_hot * places), np.uint64))
 
 
 async def _run(x: Shared, axis: int, bits: int, keep_least: bool) -> tuple[Shared, Bits]:
     """The least values, if they are kept, and the one-hot array with `axis` moved to the front."""
-    x = x.moveaxis(axis, 0)
-    width, rows = len(x), math.prod(x.shape[1:])
+    bits = check_range("bits", bits, 1, 64)
+    share = x.share if x.ndim == 1 and axis in (0, -1) else np.moveaxis(x.share, axis, 0)
+    width, rows = len(share), math.prod(share.shape[1:])
     if not width:
         raise InputError("there is no least value along an empty axis")
-    values = x.reshape(width, rows)
-    least = x.like(np.zeros(rows, np.uint64))
-    one_hot = Bits(x.context, np.empty((width, rows), bool))
-    step = max(CHUNK // width, 1)
+    values = share.reshape(width, rows)
+    least, one_hot = np.zeros(rows, np.uint64), np.empty((width, rows), bool)
+    step = rows_at_once(width)
     for start in range(0, rows, step):
         piece = slice(start, start + step)
-        least[piece], one_hot[:, piece] = await _play(values[:, piece].copy(), bits, keep_least)
-    return least.reshape(x.shape[1:]), one_hot.reshape(x.shape)
+        least[piece], one_hot[:, piece] = await _play(x.context, values[:, piece].copy(), bits, keep_least)
+    return x.like(least.reshape(share.shape[1:])), Bits(x.context, one_hot.reshape(share.shape))
 
 
-async def _play(values: Shared, bits: int, keep_least: bool) -> tuple[Shared, Bits]:
-    """One tournament for each column of `values`."""
-    context, rows = values.context, values.shape[1]
+def rows_at_once(width: int) -> int:
+    return max(2 * CHUNK // width, 1)
+
+
+async def _play(context: Context, values: Array, bits: int, keep_least: bool) -> tuple[Array, Array]:
+    """One tournament for each column of shares: up to the least value, then back down to mark where it came from."""
+    rows = values.shape[1]
     levels = []
     for size in group_sizes(len(values), rows, context.source.round_cost):
         seats = len(values) // size * size
         members = values[:seats].reshape(-1, size, rows).transpose(1, 0, 2)
-        gaps, wins = await _winners(members, bits)
+        gaps, wins = await _winners(context, members, bits)
         levels.append(wins)
         if keep_least or len(values) > size:
-            change = (await multiply_bits(context, wins.share, gaps.share[None]))[1].sum(axis=0)
-            values = concatenate([members[0] + values.like(change), values[seats:]])
-    one_hot = Bits(context, np.full((1, rows), context.first))
+            change = (await multiply_bits(context, wins, gaps[None]))[1].sum(axis=0)
+            values = np.concatenate([members[0] + change, values[seats:]])
+    one_hot = np.full((1, rows), context.first)
     for depth, wins in enumerate(reversed(levels)):
         champion, byes = one_hot[: wins.shape[1]], one_hot[wins.shape[1] :]
-        later = wins.like(await and_bits(context, champion.share, wins.share)) if depth else wins
-        seated = concatenate([(champion ^ later.parity(axis=0))[None], later])
-        one_hot = concatenate([seated.transpose(1, 0, 2).reshape(-1, rows), byes])
+        later = await and_bits(context, champion, wins) if depth else wins
+        seated = np.concatenate([(champion ^ np.bitwise_xor.reduce(later))[None], later])
+        one_hot = np.concatenate([seated.transpose(1, 0, 2).reshape(-1, rows), byes])
     return values[0], one_hot
 
 
-async def _winners(members: Shared, bits: int) -> tuple[Shared, Bits]:
+async def _winners(context: Context, members: Array, bits: int) -> tuple[Array, Array]:
     """For each member of a group but the first: its value less the first's, and whether it wins the group."""
     size = len(members)
     if size == 2:
         gaps = members[1:] - members[:1]
-        return gaps, await negative(gaps, bits)
+        return gaps, (await bit_range(context, gaps, bits - 1, bits))[0]
     earlier, later, matches, plays_earlier = _fixtures(size)
-    gaps = members[later] - members[earlier]
-    later_wins = await negative(gaps, bits)
-    return gaps[: size - 1], await all_of(later_wins[matches] ^ plays_earlier, axis=0)
+    gaps = members.take(later, axis=0) - members.take(earlier, axis=0)
+    later_wins = (await bit_range(context, gaps, bits - 1, bits))[0].take(matches, axis=0)
+    won = later_wins ^ plays_earlier if context.first else later_wins
+    return gaps[: size - 1], (await all_of(Bits(context, won), axis=0)).share
 
 
 @cache
-def _fixtures(size: int) -> tuple[NDArray[Any], ...]:
+def _fixtures(size: int) -> tuple[Array, ...]:
     """Every pair in a group, the first member's pairs first; and, in a column for each other member, its pairs."""
     earlier, later = np.triu_indices(size, 1)
     others = np.arange(1, size)

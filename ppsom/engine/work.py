@@ -13,7 +13,7 @@ T = TypeVar("T")
 CHUNK = 1 << 17
 """The most values that go through a circuit at once."""
 
-THREAD_BYTES = 1 << 19
+THREAD_BYTES = 1 << 22
 """A kernel that touches less memory than this is done before a worker thread would have started."""
 
 

@@ -1,0 +1,67 @@
+"""ANDs of up to six bits in one round, which a dealer makes cheap. They serve small arrays, where rounds cost most.
+
+A byte is opened under a mask. For each wanted AND, the dealer has shared a table with a single set bit, at the place
+that the opened bits name just when the hidden ones are all set.
+
+Learns: nothing. The opened bytes are uniform.
+"""
+
+import numpy as np
+
+from ppsom.engine.dealer import DealerSource
+from ppsom.engine.gates import Array
+from ppsom.engine.recipes import places
+from ppsom.engine.state import Context
+
+MOST_BITS = 6
+
+WORTH_ROUNDS = 8
+"""Wide gates send more, so they are for arrays whose work takes less time than this many rounds."""
+
+_POWERS = (1 << np.arange(8, dtype=np.uint8))[:, None]
+
+# Four spans in a byte, each as (propagates, generates) from the low end. One of the lower three generates a carry that
+# those above it propagate; or all four propagate.
+SPAN_TERMS = (0b01100000, 0b01011000, 0b01010110, 0b01010101)
+_SPAN_OUTPUTS = np.array([2, 2, 2, 1], np.uint8)[:, None]
+
+
+def suits(context: Context, count: int) -> bool:
+    """Whether wide gates are on offer, and pay for `count` values."""
+    return isinstance(context.source, DealerSource) and count < WORTH_ROUNDS * context.source.round_cost
+
+
+async def fold_spans(context: Context, spans: Array) -> Array:
+    """Join (positions, values) spans, four a round. A span's bit 0 says that it propagates; bit 1, that it generates."""
+    count = spans.shape[1]
+    while len(spans) > 1:
+        spans = _padded(context, spans, 4).reshape(-(-len(spans) // 4), 4, count)
+        octets = np.bitwise_or.reduce(spans * _POWERS[::2], axis=1)
+        terms = await _conjunctions(context, octets.ravel(), SPAN_TERMS)
+        spans = np.bitwise_xor.reduce(terms * _SPAN_OUTPUTS).reshape(octets.shape) ^ (spans[:, 3] & 2)
+    return spans[0]
+
+
+async def all_rows(context: Context, bits: Array) -> Array:
+    """The AND of the rows of a (rows, values) array of zeros and ones."""
+    count = bits.shape[1]
+    while len(bits) > 1:
+        gates = -(-len(bits) // MOST_BITS)
+        width = -(-len(bits) // gates)
+        octets = np.bitwise_or.reduce(_padded(context, bits, width).reshape(width, gates * count) * _POWERS[:width])
+        bits = (await _conjunctions(context, octets, ((1 << width) - 1,))).reshape(gates, count)
+    return bits[0]
+
+
+def _padded(context: Context, rows: Array, multiple: int) -> Array:
+    """With rows of shared ones, which change neither an AND nor a carry."""
+    missing = -len(rows) % multiple
+    return np.concatenate([rows, np.full((missing, rows.shape[1]), context.first, np.uint8)]) if missing else rows
+
+
+async def _conjunctions(context: Context, octets: Array, terms: tuple[int, ...]) -> Array:
+    """For each term and each XOR-shared byte, whether the byte has all of the term's bits: shares, 0 or 1."""
+    source = context.source
+    mask, tables = await source.take(source.conjunctions, len(octets), *terms)  # type: ignore[attr-defined]
+    opened = await context.open("engine/and", octets ^ mask, np.bitwise_xor)
+    return (tables >> places(terms).take(opened, axis=1)).astype(np.uint8) & 1
