@@ -26,9 +26,9 @@ def overrides(args: argparse.Namespace) -> dict[str, Any]:
     return {key.strip(): parse_value(value) for key, _, value in (setting.partition("=") for setting in args.set)}
 
 
-def start_logs(args: argparse.Namespace) -> None:
-    """Logs go to standard error. Readable output repeats the warnings, so only --json shows them twice."""
-    level = logging.INFO if args.verbose else logging.WARNING if args.json else logging.ERROR
+def start_logs(args: argparse.Namespace, usual: int = logging.ERROR) -> None:
+    """Logs go to standard error. Readable output repeats the warnings, so they are usually left out here."""
+    level = logging.INFO if args.verbose else logging.WARNING if args.json else usual
     logger = logging.getLogger("ppsom")
     logger.setLevel(level)
     logger.handlers = [logging.StreamHandler(sys.stderr)]

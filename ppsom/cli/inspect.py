@@ -30,7 +30,7 @@ def main(args: argparse.Namespace) -> None:
 def _overview(run: Run, as_json: bool) -> None:
     costs = {by: [{by: key, **attrs.asdict(cost)} for key, cost in run.transcript.costs(by).items()] for by in _GROUPS}
     if as_json:
-        print_json({**run.summary, "cost": attrs.asdict(run.cost), "costs": costs})
+        print_json({**run.summary, "cost": run.summary["cost"] or attrs.asdict(run.cost), "costs": costs})
         return
     print_overview(run)
     for by, rows in costs.items():

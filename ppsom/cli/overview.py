@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from ppsom.cli.console import print_wrapped
 from ppsom.runs.plain_json import jsonable
 from ppsom.runs.reader import Run
+from ppsom.transcript import Cost
 
 _MOST_RESULTS = 5
 
 
 def print_overview(run: Run) -> None:
-    summary, cost = run.summary, run.cost
+    summary = run.summary
+    cost = Cost(**summary["cost"]) if summary["cost"] else run.cost
     kind = ", ".join(filter(None, (summary["task"], summary["partition"], f"protocol {summary['protocol']}")))
     print_wrapped(f"{kind}: {_few(run.public.actors)}")
     if summary["status"] != "done":
@@ -22,6 +24,11 @@ def print_overview(run: Run) -> None:
         )
     time = f", {summary['seconds']:.2f} s" if summary["seconds"] is not None else ""
     print_wrapped(f"Cost: {cost.messages:,} messages, {cost.bytes:,} bytes, {cost.rounds:,} rounds{time}")
+    if "sent" in summary:
+        sent = Cost(**summary["sent"])
+        print_wrapped(
+            f"This folder is {summary['party']}'s side, which sent {sent.messages:,} messages, {sent.bytes:,} bytes"
+        )
     if summary["network_seconds"] is not None:
         print_wrapped(f"On the scenario's network the messages would take {summary['network_seconds']:,.3f} s")
     if summary["matches_plain"] is not None:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 import trio
 
 from ppsom.errors import Deadlock, InputError, PartyFailed, UnreadMessages, suggest
-from ppsom.runtime.mailbox import Key, Letter, Mailbox
+from ppsom.runtime.mailbox import Key, Mailbox
 from ppsom.runtime.network import Network
 from ppsom.transcript.recorder import Recorder
 
+# A message's round, its time of arrival on the network model, and its bytes.
+Letter = tuple[int, float, bytes]
+
 _FLUSH_SECONDS = 0.1
-_FLUSH_BYTES = 4 << 20  # a sender yields and the recorder writes after this much traffic
-_HEADER_WEIGHT = 1 << 10  # what a message counts for, beyond its payload
 _MOST_NAMED = 12
 
 
@@ -25,12 +26,12 @@ class BusPort:
 
     def __init__(self, bus: "Bus", name: str, position: int) -> None:
         self.name, self.position = name, position
-        self.mailbox = Mailbox(bus.stuck)
+        self.mailbox: Mailbox[Letter] = Mailbox(bus.stuck)
         self.task: trio.lowlevel.Task | None = None
         self.finished = self.crashed = False
         self.round = self.sent = 0
         self.time = 0.0
-        self.followers: list[tuple[Mailbox, Key]] = []
+        self.followers: list[tuple[Mailbox[Letter], Key]] = []
         self._bus = bus
 
     async def send(self, receiver: str, tag: str, data: bytes, phase: str, step: int | None) -> None:
@@ -39,10 +40,9 @@ class BusPort:
             raise self._misuse("send to", receiver, tag)
         arrival = bus.network.arrival(self.name, receiver, size, self.time) if bus.network else self.time
         self.deliver(receiver, tag, (self.round + 1, arrival, data), phase, step)
-        bus.traffic += size + _HEADER_WEIGHT
-        if bus.traffic > _FLUSH_BYTES:
+        if bus.full:
             bus.flush()
-            await trio.lowlevel.checkpoint()
+            await trio.lowlevel.checkpoint()  # so that receivers drain their mailboxes
 
     def deliver(self, receiver: str, tag: str, letter: Letter, phase: str, step: int | None) -> None:
         self.record(receiver, tag, letter, phase, step)
@@ -52,7 +52,7 @@ class BusPort:
         round_, _, data = letter
         step = step if step is None else int(step)
         entry = (round_, self.position, self.sent, self.name, receiver, tag, phase, step, len(data), data)
-        self._bus.recorder.waiting.append(entry)
+        self._bus.full = self._bus.recorder.add(entry)
         self.sent += 1
 
     async def receive(self, sender: str, tag: str, optional: bool) -> bytes | None:
@@ -93,7 +93,7 @@ class Bus:
         self.recorder, self.network = recorder, network
         self.stuck: set[trio.lowlevel.Task] = set()  # waiting at a mailbox, with no time limit of their own
         self.ports = {name: BusPort(self, name, position) for position, name in enumerate(actors)}
-        self.traffic = 0
+        self.full = False
         self._active = len(self.ports)
         self._deadline = math.inf
         self._alarm = trio.Event()
@@ -116,7 +116,6 @@ class Bus:
 
     def flush(self) -> None:
         """Store the messages that precede any still to come. Only a running actor can send the earliest of those."""
-        self.traffic = 0
         running = [(p.round + 1, p.position + 1) for p in self._all if not (p.finished or p.mailbox.waiters)]
         self.recorder.flush(min(running, default=None))
 
@@ -135,12 +134,7 @@ class Bus:
             raise PartyFailed(_some(crashes) + (f"; {self.waits()}" if self._active else ""))
         if self._active:
             raise Deadlock("deadlock: " + self.waits())
-        unread = [
-            f"{port.name} never read {count} {tag!r} from {sender}"
-            for port in self._all
-            for (sender, tag), count in sorted(port.mailbox.unread().items())
-        ]
-        if unread:
+        if unread := [line for port in self._all for line in port.mailbox.complaints(port.name)]:
             raise UnreadMessages("the run ended with messages unread: " + _some(unread))
 
     def waits(self) -> str:

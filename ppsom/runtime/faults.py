@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import attrs
 from msgspec import Meta
 
-from ppsom.runtime.bus import Bus, BusPort, Crash
-from ppsom.runtime.mailbox import Letter
+from ppsom.runtime.bus import Bus, BusPort, Crash, Letter
 
 
 @attrs.frozen(kw_only=True)

@@ -1,15 +1,15 @@
 """An actor's incoming messages, queued per sender and tag."""
 
 from collections import Counter, defaultdict, deque
+from typing import Generic, TypeVar
 
 import trio
 
-# The message's round, its time of arrival on the network model, and its bytes.
-Letter = tuple[int, float, bytes]
+Letter = TypeVar("Letter")
 Key = tuple[str, str]
 
 
-class Mailbox:
+class Mailbox(Generic[Letter]):
     """`waiters` holds the tasks that are blocked here, by the sender and tag that they wait for.
 
     A task that stops waiting is taken out of `stuck`, the set by which the bus finds deadlocks.
@@ -44,3 +44,6 @@ class Mailbox:
 
     def unread(self) -> Counter[Key]:
         return Counter({key: len(queue) for key, queue in self.queues.items() if queue})
+
+    def complaints(self, owner: str) -> list[str]:
+        return [f"{owner} never read {n} {tag!r} from {sender}" for (sender, tag), n in sorted(self.unread().items())]

@@ -18,13 +18,20 @@ from ppsom.transcript.store import INDEX_FILE, PAYLOAD_FILE, SCHEMA, Transcript
 Entry = tuple[int, int, int, str, str, str, str, int | None, int, Any]
 
 _MOST_HELD = 64 << 20
+_BATCH = 4 << 20
+_HEADER_WEIGHT = 1 << 10
+
+
+def weight(size: int) -> int:
+    """About the memory that a message with a payload of `size` bytes ties up."""
+    return size + _HEADER_WEIGHT
 
 
 class Recorder:
     """Records into `folder`, or into memory if there is none."""
 
     def __init__(self, folder: Path | None = None, *, payloads: bool = True) -> None:
-        self.waiting: list[Entry] = []
+        self._waiting: list[Entry] = []
         self._folder = folder
         self._index = sqlite3.connect(folder / INDEX_FILE if folder else ":memory:", check_same_thread=False)
         if folder:  # with a write-ahead log, a killed run reads back up to its last batch
@@ -34,20 +41,27 @@ class Recorder:
         if payloads:
             self._payloads = (folder / PAYLOAD_FILE).open("xb", buffering=1 << 16) if folder else io.BytesIO()
         self._scratch: IO[bytes] | None = None
-        self._count = self._bytes = 0
+        self._count = self._bytes = self._added = 0
+
+    def add(self, entry: Entry) -> bool:
+        """Take a message. True if it is time to flush."""
+        self._waiting.append(entry)
+        self._added += entry[8] + _HEADER_WEIGHT
+        return self._added > _BATCH
 
     def flush(self, before: tuple[int, int] | None = None) -> None:
         """Store the waiting messages whose (round, sender's position) is less than `before`; by default, all."""
-        self.waiting.sort()
-        cut = len(self.waiting) if before is None else bisect.bisect_left(self.waiting, before)
-        ready = self.waiting[:cut]
-        del self.waiting[:cut]
+        self._added = 0
+        self._waiting.sort()
+        cut = len(self._waiting) if before is None else bisect.bisect_left(self._waiting, before)
+        ready = self._waiting[:cut]
+        del self._waiting[:cut]
         if ready:
             self._store(ready)
         if not self._payloads:
-            self.waiting[:] = [(*entry[:-1], None) for entry in self.waiting]
-        elif self._folder and sum(entry[8] for entry in self.waiting if type(entry[9]) is bytes) > _MOST_HELD:
-            self.waiting[:] = [(*entry[:-1], self._set_aside(entry[9])) for entry in self.waiting]
+            self._waiting[:] = [(*entry[:-1], None) for entry in self._waiting]
+        elif self._folder and sum(entry[8] for entry in self._waiting if type(entry[9]) is bytes) > _MOST_HELD:
+            self._waiting[:] = [(*entry[:-1], self._set_aside(entry[9])) for entry in self._waiting]
 
     def close(self) -> Transcript:
         """Store what is left, and hand over the transcript."""
@@ -74,7 +88,7 @@ class Recorder:
             with self._index:
                 self._index.executemany("INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         except (OSError, sqlite3.Error):
-            self.waiting.clear()  # what is stored stays a true beginning of the run
+            self._waiting.clear()  # what is stored stays a true beginning of the run
             raise
         self._count += len(entries)
         self._bytes += sum(sizes)

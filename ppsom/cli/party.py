@@ -1,0 +1,25 @@
+"""`ppsom party`."""
+
+import argparse
+import logging
+
+from ppsom.cli import console
+from ppsom.cli.overview import print_next, print_overview, print_results
+from ppsom.scenario.deploying import deploy
+
+_PASSED_ON = ("out", "key", "listen", "timeout", "record_secrets", "allow_insecure")
+
+
+def main(args: argparse.Namespace) -> None:
+    console.start_logs(args, logging.WARNING)
+    options = {name: getattr(args, name) for name in _PASSED_ON}
+    with console.progress_bar(args.name) as progress:
+        done = deploy(args.scenario, args.name, console.overrides(args), progress=progress, **options)
+    if args.json:
+        console.print_json({**done.summary, "folder": str(done.path)})
+        return
+    print_overview(done)
+    print_results(done)
+    if args.record_secrets:
+        console.print_wrapped(f"{done.path} holds {args.name}'s input and tape. Only you can read it.")
+    print_next(done, "inspect {}", "report {}")

@@ -1,0 +1,82 @@
+"""Frames on a stream: a kind, a length, and a body of limited size."""
+
+import enum
+import struct
+from typing import Any
+
+import msgspec
+import trio
+
+from ppsom.errors import MalformedMessage, PartyFailed
+from ppsom.transcript import decode, encode
+
+MAX_FRAME = 1 << 20
+HEAD = struct.Struct("<BI")
+
+
+class Kind(enum.IntEnum):
+    HELLO = 1  # the sender's name, and digests of its scenario
+    SIZES = 2  # its public sizes
+    PART = 3  # a piece of a message that goes on in the next frame
+    MESSAGE = 4  # a message, or its last piece
+    FINISHED = 5  # the sender is done, and this is what it sent in all
+    STOPPED = 6  # the sender gave up; the body names the actor at fault, and nothing more
+
+
+class Lost(PartyFailed):
+    """The connection to a peer ended."""
+
+
+class Framed:
+    """A stream to `peer`. `heard` is when it last gave any bytes."""
+
+    def __init__(self, stream: trio.abc.Stream, peer: str) -> None:
+        self.stream, self.peer = stream, peer
+        self.heard = trio.current_time()
+        self._buffer = bytearray()
+
+    async def send(self, kind: Kind, body: bytes | memoryview) -> None:
+        try:
+            await self.stream.send_all(HEAD.pack(kind, len(body)) + body)
+        except trio.BrokenResourceError as error:
+            raise Lost(f"lost the connection to {self.peer}") from error
+
+    async def receive(self) -> tuple[Kind, bytes]:
+        """The length is checked before any of the body is awaited."""
+        kind, length = HEAD.unpack(await self._take(HEAD.size, within_frame=False))
+        if length > MAX_FRAME:
+            raise MalformedMessage(f"{self.peer} sent a frame of {length:,} bytes, and the limit is {MAX_FRAME:,}")
+        if not min(Kind) <= kind <= max(Kind):
+            raise MalformedMessage(f"{self.peer} sent a frame of the unknown kind {kind}")
+        return Kind(kind), await self._take(length, within_frame=True)
+
+    async def tell(self, kind: Kind, value: Any) -> None:
+        await self.send(kind, encode(value))
+
+    async def expect(self, wanted: Kind) -> dict[str, Any]:
+        kind, body = await self.receive()
+        if kind != wanted:
+            raise MalformedMessage(f"{self.peer} sent {kind.name} in place of {wanted.name}")
+        return self.unpack(body, dict)
+
+    def unpack(self, body: bytes, shape: Any) -> Any:
+        """The value in a body, which must have the type `shape`."""
+        try:
+            return msgspec.convert(decode(body), shape)
+        except (MalformedMessage, msgspec.ValidationError) as error:
+            raise MalformedMessage(f"{self.peer} sent a malformed frame: {error}") from None
+
+    async def _take(self, count: int, within_frame: bool) -> bytes:
+        while len(self._buffer) < count:
+            try:
+                chunk = await self.stream.receive_some(MAX_FRAME >> 4)
+            except trio.BrokenResourceError:
+                chunk = b""
+            if not chunk:
+                cut = " in the middle of a frame, which is truncated" if within_frame or self._buffer else ""
+                raise Lost(f"lost the connection to {self.peer}{cut}")
+            self._buffer += chunk
+            self.heard = trio.current_time()
+        taken = bytes(memoryview(self._buffer)[:count])
+        del self._buffer[:count]
+        return taken
