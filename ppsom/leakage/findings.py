@@ -42,7 +42,7 @@ class Finding:
 
 @attrs.frozen(repr=False)
 class Audit:
-    """The findings of the named `attacks`, each tried by every one of the `coalitions`. `notes` say what was left out."""
+    """The findings of the `attacks`, each tried by all `coalitions`. `notes` say what was left out."""
 
     findings: tuple[Finding, ...]
     attacks: tuple[str, ...]
@@ -65,12 +65,12 @@ class Audit:
         }
 
     def worst(self, source: str) -> Finding | None:
-        """The plainest leak from a source: values before estimates, then by how much, then by how few."""
-        return max(
-            (finding for finding in self.leaks if finding.source == source),
-            key=lambda f: (not f.assumes, f.metric != "r2", round(f.recovered - f.baseline, 1), -len(f.coalition)),
-            default=None,
-        )
+        """The plainest leak from a source: with no side knowledge, by the first attack listed, the most, the fewest."""
+
+        def plainness(f: Finding) -> tuple[Any, ...]:
+            return not f.assumes, -self.attacks.index(f.attack), round(f.recovered, 2), -len(f.coalition)
+
+        return max((finding for finding in self.leaks if finding.source == source), key=plainness, default=None)
 
     @property
     def verdict(self) -> list[str]:

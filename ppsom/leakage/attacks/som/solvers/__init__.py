@@ -1,0 +1,1 @@
+"""Numerical methods that turn distances or winners into rows. They know nothing of views or messages."""
