@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import attrs
-import numpy as np
 import trio
 from numpy.typing import DTypeLike, NDArray
 
@@ -84,13 +83,7 @@ class Party:
 
     async def receive_array(self, sender: str, tag: str, dtype: DTypeLike, shape: tuple[int, ...]) -> NDArray[Any]:
         """Like `receive`, for an array of a known type and shape, which is checked. It is read-only, not a copy."""
-        array = self._decoded(view_array, await self._port.receive(sender, tag, False), sender, tag)
-        if array.dtype != dtype or array.shape != shape:
-            raise MalformedMessage(
-                f"{sender} sent {self.name} a malformed {tag!r}: {array.dtype} {array.shape} "
-                f"in place of {np.dtype(dtype)} {shape}"
-            )
-        return array
+        return self._decoded(view_array, await self._port.receive(sender, tag, False), sender, tag, dtype, shape)
 
     async def gather(self, tag: str) -> dict[str, Any]:
         """One payload from every peer."""
@@ -134,9 +127,9 @@ class Party:
         if self.observed:
             self.observations.append((label, copy.deepcopy(value)))
 
-    def _decoded(self, read: Callable[[Any], Any], data: bytes | None, sender: str, tag: str) -> Any:
+    def _decoded(self, read: Callable[..., Any], data: bytes | None, sender: str, tag: str, *expected: Any) -> Any:
         self.last_received = sender, tag
         try:
-            return read(data)
+            return read(data, *expected)
         except MalformedMessage as error:
             raise MalformedMessage(f"{sender} sent {self.name} a malformed {tag!r}: {error}") from None

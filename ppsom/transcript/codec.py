@@ -7,15 +7,16 @@ docs/run-folder.md gives the format.
 
 import math
 import struct
-from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ppsom.errors import InputError, MalformedMessage
 
 MAX_DEPTH = 200
+_SMALL = 512  # below this many items, a copy is quicker than a view
 
 _CODES = ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16")
 _DTYPES = [np.dtype("<" + code) for code in _CODES]
@@ -24,7 +25,6 @@ _NONE, _TRUE, _FALSE, _WORD, _NEGATIVE_WORD, _INTEGER, _NEGATIVE_INTEGER, _FLOAT
 _BYTES, _TEXT, _LIST, _TUPLE, _DICT, _ARRAY, _SCALAR, _ITEM_ARRAY = b"bsltdaxo"
 _CONSTANTS = {_NONE: None, _TRUE: True, _FALSE: False}
 _word, _float, _count = struct.Struct("<BQ"), struct.Struct("<Bd"), struct.Struct("<BI")
-_NUMBER_ARRAY = bytes([_ARRAY])
 
 Parts = list[Any]
 
@@ -38,14 +38,29 @@ def encode(payload: Any) -> bytes:
 
 def decode(data: bytes) -> Any:
     """The payload in `data`, sharing no memory with it. Bytes that are no payload raise MalformedMessage."""
-    return _whole(_read, data)
+    try:
+        value, end = _read(data, 0, 0)
+    except (struct.error, IndexError, ValueError, TypeError, OverflowError) as error:
+        raise MalformedMessage(f"not a payload ({error})") from None
+    if end != len(data):
+        raise MalformedMessage(f"not a payload ({len(data)} bytes, where its content takes {end})")
+    return value
 
 
-def view_array(data: bytes) -> NDArray[Any]:
-    """The array of numbers in `data`, read-only and without a copy."""
-    if not data.startswith(_NUMBER_ARRAY):
-        raise MalformedMessage("not an array of numbers")
-    return _whole(_read_array, data)
+def view_array(data: bytes, dtype: DTypeLike, shape: tuple[int, ...]) -> NDArray[Any]:
+    """The array in `data`, read-only and without a copy. It must have this type and shape."""
+    header, size = _expected(dtype, shape)
+    if len(data) != size or not data.startswith(header):
+        found = decode(data)
+        what = f"{found.dtype} {found.shape}" if isinstance(found, np.ndarray) else f"a {type(found).__name__}"
+        raise MalformedMessage(f"{what} in place of {np.dtype(dtype)} {shape}")
+    return np.ndarray(shape, dtype, data, len(header))
+
+
+@lru_cache(maxsize=4096)
+def _expected(dtype: DTypeLike, shape: tuple[int, ...]) -> tuple[bytes, int]:
+    header = _header(_ARRAY, _CODE_OF[np.dtype(dtype)], shape)
+    return header, len(header) + np.dtype(dtype).itemsize * math.prod(shape)
 
 
 def _write(value: Any, parts: Parts, depth: int) -> None:
@@ -89,7 +104,10 @@ def _write(value: Any, parts: Parts, depth: int) -> None:
 def _write_array(array: NDArray[Any], parts: Parts, depth: int) -> None:
     code = _CODE_OF.get(array.dtype)
     if code is not None:
-        parts += _header(_ARRAY, code, array.shape), np.ascontiguousarray(array).ravel().data
+        parts += (
+            _header(_ARRAY, code, array.shape),
+            array.tobytes() if array.size < _SMALL else np.ascontiguousarray(array).data,
+        )
     elif array.dtype.kind in "OUS":
         parts.append(_header(_ITEM_ARRAY, "OUS".index(array.dtype.kind), array.shape))
         _write(array.ravel().tolist(), parts, depth + 1)
@@ -99,19 +117,10 @@ def _write_array(array: NDArray[Any], parts: Parts, depth: int) -> None:
         raise InputError(f"an array of {array.dtype} is not a payload")
 
 
+@lru_cache(maxsize=4096)
 def _header(kind: int, code: int, shape: tuple[int, ...]) -> bytes:
     """Padded to whole words, so that a lone array can be read where it lies."""
     return struct.pack(f"<BBH{len(shape)}I{4 * (1 - len(shape) % 2)}x", kind, code, len(shape), *shape)
-
-
-def _whole(read: Callable[[bytes, int, int], tuple[Any, int]], data: bytes) -> Any:
-    try:
-        value, end = read(data, 0, 0)
-    except (struct.error, IndexError, ValueError, TypeError, OverflowError) as error:
-        raise MalformedMessage(f"not a payload ({error})") from None
-    if end != len(data):
-        raise MalformedMessage(f"not a payload ({len(data)} bytes, where its content takes {end})")
-    return value
 
 
 def _read(data: bytes, at: int, depth: int) -> tuple[Any, int]:
@@ -120,8 +129,9 @@ def _read(data: bytes, at: int, depth: int) -> tuple[Any, int]:
         size = _word.unpack_from(data, at)[1]
         return size if kind == _WORD else -size, at + _word.size
     if kind == _ARRAY:
-        array, at = _read_array(data, at, depth)
-        return array.copy(), at
+        code, shape, at = _read_header(data, at)
+        array = np.frombuffer(data, _DTYPES[code], math.prod(shape), at).reshape(shape)
+        return array.copy(), at + array.nbytes
     if kind in _CONSTANTS:
         return _CONSTANTS[kind], at + 1
     if kind == _FLOAT:
@@ -154,12 +164,6 @@ def _read_header(data: bytes, at: int) -> tuple[int, tuple[int, ...], int]:
     if ndim > 32:
         raise ValueError(f"an array of {ndim} dimensions")
     return code, struct.unpack_from(f"<{ndim}I", data, at + 4), at + 8 + 8 * (ndim // 2)
-
-
-def _read_array(data: bytes, at: int, depth: int) -> tuple[NDArray[Any], int]:
-    code, shape, at = _read_header(data, at)
-    array = np.frombuffer(data, _DTYPES[code], math.prod(shape), at).reshape(shape)
-    return array, at + array.nbytes
 
 
 def _read_item_array(data: bytes, at: int, depth: int) -> tuple[NDArray[Any], int]:

@@ -59,7 +59,7 @@ def test_a_size_does_not_betray_a_value():
 def test_a_decoded_array_is_the_receivers_own_and_a_viewed_one_is_aligned():
     data = encode(np.arange(6, dtype=np.uint64).reshape(2, 3))
     decode(data)[:] = 0
-    view = view_array(data)
+    view = view_array(data, np.uint64, (2, 3))
     assert view.sum() == 15
     assert view.flags.aligned and not view.flags.writeable
 

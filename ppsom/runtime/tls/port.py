@@ -24,7 +24,7 @@ _GRACE_SECONDS = 0.3  # for the first cause of a failure to show itself, before 
 
 
 class LinkPort:
-    """Records what this actor sends and reads. A peer that is silent for `timeout` seconds, while awaited, has failed."""
+    """Records what this actor sends and reads. An awaited peer that is silent for `timeout` seconds has failed."""
 
     def __init__(
         self, name: str, actors: Sequence[str], links: Mapping[str, Framed], recorder: Recorder, timeout: float
