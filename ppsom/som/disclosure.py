@@ -6,7 +6,7 @@ from ppsom.som.agreement import matches_ids
 
 OPENS = {
     "cells": "each row's final unit: to all if vertical, which hints at the others' columns; else to its owner",
-    "codebook": "the units' weights: each party's own columns if vertical; else all, and with hits that gives away rows",
+    "codebook": "the units' weights: a party's own columns if vertical; else all, which with hits gives away rows",
     "umatrix": "the distances between neighbouring units, to all",
     "hits": "the number of rows in each unit, to all",
     "quality": "the mean squared quantization error and the topographic error, to all",

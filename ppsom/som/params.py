@@ -7,14 +7,15 @@ import attrs
 from msgspec import Meta
 
 from ppsom.blocks.dot import Dot, Kind, MaskBits
+from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.tables import limits
 
 PAPER_ONLY = ("dot", "mask_bits")
 
 Side = Annotated[int, Meta(ge=1)]
-Radius = Annotated[float, Meta(ge=1e-6, le=1e6)]
-Rate = Annotated[float, Meta(gt=0, le=1)]
+# Checked by hand: msgspec crashes on a union of a constrained number and a tuple.
+_RANGES = {"sigma": (1e-6, 1e6), "learning_rate": (1e-12, 1), "degree": (1, 64)}
 
 
 @attrs.frozen(kw_only=True)
@@ -25,10 +26,10 @@ class Params:
     topology: Literal["rectangular", "hexagonal"] = "rectangular"
     mode: Literal["batch", "online"] | None = None
     epochs: Annotated[int, Meta(ge=0, le=10_000)] = 10
-    sigma: Radius | tuple[Radius, Radius] | None = None
-    learning_rate: Rate | tuple[Rate, Rate] = (0.5, 0.01)
+    sigma: float | tuple[float, float] | None = None
+    learning_rate: float | tuple[float, float] = (0.5, 0.01)
     neighborhood: Literal["gaussian", "bubble"] = "gaussian"
-    degree: Annotated[int, Meta(ge=1, le=64)] | Annotated[float, Meta(ge=1, le=64)] | None = None
+    degree: int | float | None = None
     scale: str = "zscore"
     bound: Annotated[float, Meta(gt=0, le=1e100)] | None = None
     init: str | None = None
@@ -41,6 +42,11 @@ class Params:
     model: str | None = None
 
     def __attrs_post_init__(self) -> None:
+        for key, (low, high) in _RANGES.items():
+            given = getattr(self, key)
+            for value in given if isinstance(given, tuple | list) else [given]:
+                if value is not None and not low <= value <= high:
+                    raise InputError(f"params.{key} cannot be {value!r}; it must be from {low:g} to {high:g}")
         if self.shape:
             limits.check(math.prod(self.shape), limits.UNITS, "units", "params.shape")
 

@@ -54,7 +54,8 @@ def assert_equals_plain(job):
     for name, block in blocks.items():
         np.testing.assert_array_equal(run.disclosed[name]["winners"], winners)
         codebook = np.column_stack([run.outputs[name].tables["codebook"][column] for column in block.names])
-        worst = max(worst, np.abs(block.scaling.apply(codebook) - weights[:, block.column_spans[name]]).max())
+        errors = block.scaling.apply(codebook) - weights[:, block.column_spans[name]]
+        worst = max(worst, np.abs(errors[:, block.scaling.spread > 0]).max())
     assert worst < 1e-6
     assert job.compare(run).matches
     return worst

@@ -166,7 +166,7 @@ def discloses(public: Public) -> list[str]:
 
 
 def bytes_per_row(public: Public, plan: Plan) -> int:
-    """Per weight, 8 floats each for Equations 8 and 11, 4 for Equation 10, and the factor. Unlisted levels count as 1."""
+    """Per weight: 8 floats each for Equations 8 and 11, 4 for Equation 10, and a factor. Unknown levels count as 1."""
     listed = listed_levels(public.params)
     columns = sum(len(listed.get(name, [name])) for name in public.sizes[public.parties[0]]["names"])
     return plan.grid.units * columns * 21 * 8
