@@ -17,7 +17,10 @@ from ppsom.runtime import Party
 
 Rows = NDArray[np.uint8]
 
-LEAKS = "The first party sees every encrypted list, and so counts the items that any group of parties has in common."
+LEAKS = (
+    "The first party counts the items that any group of parties has in common, "
+    "and each other party those that it has in common with the next."
+)
 
 _DIGEST, _LENGTH = 16, 4  # bytes in front of a sealed item
 
@@ -26,9 +29,10 @@ async def commutative_size(me: Party, items: Iterable[str], *, max_items: int | 
     """Return the number of items that all parties hold.
 
     Learns: all get that number, and each set's size unless `max_items` pads the sets with fakes.
-    Breaks: the first party alone gets the size of every overlap.
+    Breaks: the first party alone gets the size of every overlap, and any other that of its own set with the next.
     """
-    lists = await encrypt_all(me, hashed(_padded(me, items, max_items)), group.random_scalar(me.tape), tag)
+    padded = _padded(me, sorted({item.encode() for item in items}), max_items, 32)
+    lists = await encrypt_all(me, hashed(padded), group.random_scalar(me.tape), tag)
     if lists is None:
         return await me.receive(me.parties[0], f"{tag}/size")
     size = len(set.intersection(*map(ciphertexts, lists)))
@@ -43,7 +47,7 @@ async def commutative_union(
 
     Learns: all get the union; each set's size, unless `max_items` pads the sets with fakes; and the length of each
     set's longest item, unless `max_length` bounds them all.
-    Breaks: the first party alone gets the size of every overlap.
+    Breaks: the first party alone gets the size of every overlap, and any other that of its own set with the next.
     """
     real = sorted({item.encode() for item in items})
     longest = max(map(len, real), default=0)
@@ -53,9 +57,9 @@ async def commutative_union(
         raise InputError(f"an item is {longest} bytes long, and max_length is {max_length}")
     width = -(-(_DIGEST + _LENGTH + max_length) // group.EMBED_BYTES)
     size = width * group.EMBED_BYTES
-    fakes = [me.tape.bytes(size) for _ in range(padded_size(len(real), max_items) - len(real))]
+    records = _padded(me, [_seal(item, size) for item in real], max_items, size)
     key = group.random_scalar(me.tape)
-    lists = await encrypt_all(me, _embed([_seal(item, size) for item in real] + fakes, width), key, tag)
+    lists = await encrypt_all(me, _embed(records, width), key, tag)
     if lists is None:
         rows = await me.receive(me.parties[me.index - 1], f"{tag}/merged")
     else:
@@ -102,9 +106,9 @@ def ciphertexts(rows: Rows) -> set[bytes]:
     return {row.tobytes() for row in rows}
 
 
-def _padded(me: Party, items: Iterable[str], max_items: int | None) -> list[bytes]:
-    real = sorted({item.encode() for item in items})
-    return real + [me.tape.bytes(32) for _ in range(padded_size(len(real), max_items) - len(real))]
+def _padded(me: Party, real: list[bytes], max_items: int | None, size: int) -> list[bytes]:
+    """`real`, then random fakes of `size` bytes."""
+    return real + [me.tape.bytes(size) for _ in range(padded_size(len(real), max_items) - len(real))]
 
 
 def _embed(records: Sequence[bytes], width: int) -> Rows:

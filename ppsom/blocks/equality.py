@@ -1,4 +1,4 @@
-"""Whether all parties hold the same value: a plaintext equality test (Jakobsson and Juels) under a joint ElGamal key."""
+"""Whether all parties hold the same value: the plaintext equality test of Jakobsson and Juels, on ElGamal."""
 
 from hashlib import sha512
 

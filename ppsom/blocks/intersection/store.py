@@ -38,7 +38,7 @@ def write(table: Words, keys: Words, values: Words) -> Words:
 
 def read(table: Words, keys: Words) -> Words:
     """The value at each key."""
-    table, starts = np.require(table, requirements="CW"), _starts(table, keys)
+    table, starts = np.require(table, requirements=["C", "W"]), _starts(table, keys)
     values, order = np.zeros((len(keys), table.shape[1]), np.uint64), np.argsort(starts)  # in order, for the cache
     _add_bands(table, starts[order], keys[order, 1:], values, order)
     return values
@@ -79,6 +79,6 @@ def _add_bands(table: Words, starts: NDArray[np.int64], bands: Words, out: Words
             for half in range(2):
                 bits, base = bands[key, half], np.uint64(starts[key] + 64 * half)
                 while bits:
-                    total ^= table[base + trailing_zeros(bits), word]
+                    total ^= table[base + trailing_zeros(bits), word]  # type: ignore[assignment, call-arg, index]
                     bits &= bits - np.uint64(1)
             out[targets[key], word] ^= total

@@ -8,7 +8,7 @@ every message, can be computed from the union alone.
 """
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, tag:
     for slot, record in mine:
         joined[bounds[slot] : bounds[slot] + len(record)] |= np.frombuffer(record, np.uint8)
     data = (await _any(me, joined, f"{tag}/items")).tobytes()
-    items = [data[start + _CHECK : stop] for start, stop in zip(bounds, bounds[1:])]
+    items = [data[start + _CHECK : stop] for start, stop in pairwise(bounds)]
     checks = fingerprints(items)
     return [
         item for item, at, check in zip(items, bounds, checks) if data[at : at + _CHECK] == check.tobytes()[:_CHECK]

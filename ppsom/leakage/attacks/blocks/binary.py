@@ -47,7 +47,7 @@ def _by_lattice(matrix: NDArray[np.int64], totals: NDArray[np.int64]) -> NDArray
     basis = np.block([[np.eye(length), np.full((length, 1), 0.5)], [matrix, totals[:, None]]])
     idle = 0
     for sweep in range(_SWEEPS):
-        upper = np.linalg.qr(basis, mode="r")
+        upper = np.asarray(np.linalg.qr(basis, mode="r"))
         steps = np.eye(length + 1)
         for row in reversed(range(length)):
             factors = np.rint(upper[row, row + 1 :] / upper[row, row])

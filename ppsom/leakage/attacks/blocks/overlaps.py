@@ -1,4 +1,4 @@
-"""The attack on commutative encryption: equal items have equal ciphertexts, so overlaps can be counted."""
+"""Attacks on sets. Under commutative encryption equal items have equal ciphertexts, so overlaps can be counted."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -41,4 +41,14 @@ def overlap_sizes(view: View) -> Iterator[Guess]:
             )
 
 
-ATTACKS = (overlap_sizes,)
+@attack("union-less-own", source="output")
+def union_less_own(view: View) -> Iterator[Guess]:
+    """What all parties but one find in the union, and do not hold, is the last one's."""
+    members = [party for party in view.public.parties if party in view.coalition]
+    if view.public.task == "union" and len(victims := outsiders(view)) == 1 and members[0] in view.outputs:
+        rest = set(view.outputs[members[0]].result["union"]).difference(*(view.inputs[party] for party in members))
+        if rest:
+            yield Guess(victims[0], sorted(rest), metric="set", what="items")
+
+
+ATTACKS = (overlap_sizes, union_less_own)

@@ -1,0 +1,123 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+import ppsom
+from ppsom.blocks.commutative import commutative_size, commutative_union
+from ppsom.blocks.equality import all_equal
+from ppsom.blocks.intersection import intersection_size, store
+from ppsom.blocks.matching import match_ids
+from ppsom.blocks.union import secure_union
+from tests.blocks.support import agreed, named, seeded
+
+items = st.sampled_from(["", "a", "a\0", "é", "e\u0301", "東京", "🙂" * 20]) | st.text(max_size=40)
+families = st.lists(st.lists(items, max_size=8), min_size=2, max_size=4)
+
+
+def ids(start, stop):
+    return [f"id{n}" for n in range(start, stop)]
+
+
+@seeded(max_examples=15)
+@given(families)
+@example([[], []])
+@example([["x", "x", "y"], ["x", "z"], ["x", "x"]])
+def test_unions_equal_pythons(sets):
+    expected = sorted(set().union(*sets))
+    assert agreed(secure_union, sets, "dealer") == expected
+    assert agreed(commutative_union, sets) == expected
+
+
+@seeded(max_examples=8)
+@given(families, st.lists(items, max_size=3))
+@example([[], ["a"]], [])
+@example([["x", "x", "y"], ["x", "z"], ["x", "x"]], [])
+def test_intersection_sizes_equal_pythons(sets, shared):
+    sets = [own + shared for own in sets]
+    expected = len(set.intersection(*map(set, sets)))
+    assert agreed(intersection_size, sets, "dealer") == expected
+    assert agreed(commutative_size, sets) == expected
+
+
+def test_larger_sets_with_no_dealer():
+    sets = [ids(0, 900), ids(300, 1000), ids(100, 800)]
+    assert agreed(match_ids, sets) == sorted(ids(300, 800))
+    assert agreed(secure_union, sets) == sorted(ids(0, 1000))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("parties", [2, 3, 5])
+@pytest.mark.parametrize("size", [1, 85, 86, 256, 5_000])
+def test_sets_of_many_sizes(parties, size):
+    random = np.random.default_rng(size)
+    sets = [["all", *map(str, random.choice(size + size // 3, size, replace=False))] for _ in range(parties)]
+    assert agreed(match_ids, sets) == sorted(set.intersection(*map(set, sets)))
+    assert agreed(secure_union, sets, "dealer") == sorted(set().union(*sets))
+
+
+def test_the_store_gives_back_its_values_and_refuses_a_clash():
+    draw = partial(np.random.default_rng(0).integers, 2**64, dtype=np.uint64)
+    keys, values, blank = draw(size=(3000, 3)), draw(size=(3000, 2)), draw(size=(store.table_rows(3000), 2))
+    assert np.array_equal(store.read(store.write(blank, keys, values), keys), values)
+    with pytest.raises(ppsom.RunError):
+        store.write(blank, keys[[0, 0]], values[:2])
+
+
+@pytest.mark.parametrize("values", ["a", "aa", "ab", "aaaa", "baaa", "aaab", "aabb", "abc"])
+def test_equality(values):
+    assert agreed(all_equal, [letter.encode() for letter in values]) == (len(set(values)) == 1)
+
+
+def test_equal_id_sets_skip_the_intersection():
+    run = ppsom.simulate(match_ids, named([ids(0, 2000), ids(0, 2000)[::-1], ids(0, 2000)]))
+    assert run.outputs["p2"] == sorted(ids(0, 2000))
+    assert run.cost.bytes < 3000
+
+
+def test_ids_that_join_to_the_same_text_differ():
+    assert agreed(match_ids, [["ab", "c", "z"], ["a", "bc", "z"]], "dealer") == ["z"]
+
+
+def test_repeated_ids_are_refused():
+    with pytest.raises(ppsom.InputError, match="p1 has the id 'x' more than once, in rows 1, 2"):
+        agreed(match_ids, [["x", "x", "y"], ["x", "z"]])
+
+
+def test_no_common_id_suggests_why():
+    with pytest.raises(ppsom.InputError, match="no id in common.*leading zeros"):
+        agreed(match_ids, [["007", "008"], ["7", "8"]], "dealer")
+
+
+@pytest.mark.parametrize("protocol", ["secure", "paper", "plain"])
+def test_the_tasks_take_lists_and_columns(run_task, tmp_path, protocol):
+    (tmp_path / "a.csv").write_text("code,note\n007,x\n,y\nü,z\n7,x\n7,y\n", encoding="utf-8")
+    inputs = [{"data": str(tmp_path / "a.csv"), "columns": ["code"]}, [7, "ü", "b"]]
+    assert run_task("union", inputs, protocol, max_items=5).results["p2"] == {"union": ["007", "7", "b", "ü"]}
+    assert run_task("intersection-size", inputs, protocol, max_items=5).results["p2"] == {"size": 2}
+
+
+@pytest.mark.parametrize("block", [intersection_size, commutative_size, partial(commutative_union, max_length=8)])
+def test_max_items_hides_the_sizes_from_the_traffic(block):
+    def sizes(*sets):
+        run = ppsom.simulate(partial(block, max_items=6), named(sets), preprocessing="dealer")
+        return sorted((m.sender, m.tag, m.size) for m in run.transcript if m.tag not in ("sets/merged", "sets/union"))
+
+    assert sizes(["a"], ["a", "b"]) == sizes(ids(0, 6), ids(5, 9))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "params", "message"),
+    [
+        ([["a", "b"], ["a"]], {"max_items": 1}, "2 items, and params.max_items is 1"),
+        ([["a"], ["éé"]], {"max_length": 3}, "item 1 of input is 4 bytes long"),
+        ([["a"], "abc"], {}, "must be a list"),
+        ([["a"], ["b", 1.5]], {}, "item 2 of input is 1.5"),
+        ([["a"], ["\ud800"]], {}, "not valid Unicode"),
+    ],
+)
+def test_bad_items_are_refused(run_task, inputs, params, message):
+    with pytest.raises(ppsom.InputError, match=message):
+        run_task("union", inputs, **params)
