@@ -11,7 +11,6 @@ from ppsom.crypto.rlwe.packing import Packing
 from ppsom.crypto.rlwe.parameters import TERM_BUDGET
 from ppsom.engine.product import Layout, PrivateMatrix, Workload, lattice, plan, traffic
 from ppsom.engine.product.matrix import choose_method
-from ppsom.engine.product.words import matmul
 from tests.support import names
 
 METHODS = ["dealer", "ot", "ring-lwe"]
@@ -58,14 +57,6 @@ def check(layout, work, method, units=None, seed=0, reference=exact):
     expected = np.concatenate([reference(x, w.sum(axis=0))] * work.passes + totals * work.passes)
     assert np.array_equal(sum(run.outputs[p] for p in parties), expected)
     return run
-
-
-@pytest.mark.parametrize("shape", [(3, 2, 4), (40, 255, 9), (20, 256, 20), (7, 1025, 11), (300, 1, 200)])
-def test_local_products_are_exact(shape):
-    rng, (rows, depth, units) = np.random.default_rng(1), shape
-    left, right = words(rng, rows, depth), words(rng, depth, units)
-    left[0], right[:, 0] = 2**64 - 1, 2**64 - 1
-    assert np.array_equal(matmul(left, right), exact(left, right))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -22,12 +22,14 @@ SEGMENT = 256
 _REDUCE_EVERY = 256  # 2**53 / p is 675: that many residues add up exactly
 
 
-@intrinsic
-def _fma(_typing: Any, a: Any, b: Any, c: Any) -> Any:
+def _fused_multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.fma(*arguments)
 
     return numba.float64(numba.float64, numba.float64, numba.float64), generate
+
+
+_fma: Any = intrinsic(_fused_multiply_add)
 
 
 @numba.njit(nogil=True)
@@ -48,7 +50,7 @@ def _butterflies(source: Residues, target: Residues, twiddles: Residues, p: floa
     """Transform `source` from bit-reversed order to plain order; return the array that it ends in.
 
     Pease's form of the number-theoretic transform, whose stages all have one shape. Inputs may be
-    up to 100 p in size, as each of at most 13 stages adds p.
+    up to 50 p in size, as each of at most 13 stages adds p.
     """
     half, reciprocal = len(source) // 2, 1 / p
     for stage in range(len(twiddles)):

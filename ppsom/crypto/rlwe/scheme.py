@@ -98,7 +98,7 @@ def conceal(tape: Generator, sums: Residues, public_key: Residues) -> tuple[Roun
     count = len(sums)
     ring.multiply_add(sums, public_key, _ternary(tape, count)[None])
     ring.inverse(sums)
-    masks, errors = tape.ring((count, DEGREE)), _errors(tape, count)
+    masks, errors = _masks(tape, count), _errors(tape, count)
     hiding = np.concatenate([_scaled(masks), _flood(tape, count)], axis=1)
     for g, (a, b) in enumerate(sums):
         ring.add_digits(a[None], errors[g : g + 1], (1,))
@@ -123,9 +123,12 @@ def _scaled(words: Words) -> Digits:
     return _digits(words * np.uint64(MODULUS % (1 << 64)))
 
 
+def _masks(tape: Generator, count: int) -> Words:
+    return tape.ring((count, DEGREE))
+
+
 def _flood(tape: Generator, count: int) -> Digits:
-    words = tape.ring((count, len(_FLOOD_WEIGHTS), DEGREE // 2)).view(np.int32)
-    digits = words.copy()
+    digits = tape.ring((count, len(_FLOOD_WEIGHTS), DEGREE // 2)).view(np.int32)
     digits[:, -1] >>= -FLOOD_BITS % 32
     return digits
 

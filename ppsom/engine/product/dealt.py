@@ -81,7 +81,8 @@ class Dealt(Method):
         me, mask, bands = self.me, await self._draw(right.shape), self.layout.bands(rows)
         for span, band in bands:
             owners = [me.parties[part.owner] for part in band if part.owner != me.index]
-            await me.broadcast("product/masked", right[span.within(rows)] - mask[span.within(rows)], to=owners)
+            if owners:
+                await me.broadcast("product/masked", right[span.within(rows)] - mask[span.within(rows)], to=owners)
         share = await self._correction("product/sums", rows, (self.layout.columns, right.shape[1]))
         for span, band in bands:
             known, others = self._known[span.slice].T, np.ones(self.layout.columns, bool)
