@@ -1,0 +1,56 @@
+"""`ppsom sweep`."""
+
+import argparse
+from typing import Any
+
+from ppsom.cli import console
+from ppsom.errors import InputError
+from ppsom.scenario.loading import blaming
+from ppsom.scenario.sweep import sweep
+from ppsom.scenario.sweep_grid import parse_values
+
+_FAILURES_SHOWN = 10
+
+
+def main(args: argparse.Namespace) -> int:
+    console.start_logs(args)
+    vary = _vary(args.vary)
+    with console.progress_bar("sweeping") as progress:
+        done = sweep(
+            args.scenario,
+            vary,
+            args.out,
+            repeats=args.repeats,
+            overrides=console.overrides(args),
+            audit=args.audit,
+            coalitions=[[name.strip() for name in names.split(",")] for names in args.coalition or ()],
+            keep_runs=args.keep_runs,
+            jobs=args.jobs,
+            scheduler=args.scheduler,
+            progress=progress,
+        )
+    failures = done.failures
+    if args.json:
+        counts = {"cells": done.cells, "resumed": done.resumed, "failed": len(failures)}
+        console.print_json({"results": str(done.results), **counts, "rows": done.rows})
+    else:
+        earlier = f" ({done.resumed:,} of them earlier)" if done.resumed else ""
+        console.print_wrapped(f"{done.cells - len(failures):,} of {done.cells:,} runs are done{earlier}.")
+        for row in failures[:_FAILURES_SHOWN]:
+            setting = " ".join(f"{key}={row[key]}" for key in [*vary, "repeat"])
+            console.print_wrapped(f"Failed: {setting}: {row['error']}")
+        console.print_wrapped(f"{done.results} has {len(done.rows):,} rows.")
+    return 1 if failures else 0
+
+
+def _vary(settings: list[str]) -> dict[str, list[Any]]:
+    vary: dict[str, list[Any]] = {}
+    for setting in settings:
+        key, equals, values = (part.strip() for part in setting.partition("="))
+        if not key or not equals:
+            raise InputError(f"--vary takes KEY=V1,V2, not {setting!r}")
+        if key in vary:
+            raise InputError(f"--vary names {key} twice; list all its values at once")
+        with blaming(f"--vary {key}"):
+            vary[key] = parse_values(values)
+    return vary

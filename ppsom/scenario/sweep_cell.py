@@ -1,0 +1,71 @@
+"""Running one cell of a sweep, in whichever process, and describing it as rows."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ppsom.errors import Error
+from ppsom.runs.plain_json import jsonable
+from ppsom.runs.reader import Run
+from ppsom.scenario.auditing import audit
+from ppsom.scenario.running import run
+from ppsom.scenario.sweep_grid import Cell, Wishes
+from ppsom.scenario.sweep_quality import map_quality
+
+Row = dict[str, Any]
+
+MEASURES = ("messages", "bytes", "rounds", "seconds", "network_seconds", "matches_plain")
+QUALITY = ("quantization_error", "topographic_error", "quality_of")
+FINDING = ("attack", "coalition", "victim", "source", "what", "metric", "recovered", "baseline", "p_value", "leak")
+
+
+def run_cell(cell: Cell, wishes: Wishes, folder: Path) -> list[Row]:
+    """A row for each finding, or one row if there is none. Whatever goes wrong is reported in the row."""
+    if cell.scenario is None:
+        return failed(cell, cell.refusal)
+    shutil.rmtree(folder, ignore_errors=True)  # left by an attempt whose process died
+    row: Row = {}
+    try:
+        done = run(cell.scenario, folder)
+        row = _described(done)
+        findings = _findings(done, wishes) if wishes.audit else [{}]
+    except Exception as error:
+        cause = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
+        return failed(cell, cause.removesuffix(f" (the transcript is in {folder})"), row)
+    return [_flat({**cell.setting, "repeat": cell.repeat, "status": "done", **row, **found}) for found in findings]
+
+
+def failed(cell: Cell, cause: str, known: Row | None = None) -> list[Row]:
+    return [_flat({**cell.setting, "repeat": cell.repeat, "status": "failed", **(known or {}), "error": cause})]
+
+
+def _described(done: Run) -> Row:
+    summary = done.summary
+    measures = {**summary["cost"], **summary}
+    return {
+        **{key: summary[key] for key in ("task", "protocol", "partition", "preprocessing", "open")},
+        "parties": len(done.public.parties),
+        "seed": done.public.seed,
+        **{f"params.{key}": value for key, value in summary["params"].items()},
+        **{key: measures[key] for key in MEASURES},
+        **(map_quality(done) if summary["task"] == "som" else {}),
+    }
+
+
+def _findings(done: Run, wishes: Wishes) -> list[Row]:
+    audited = audit(done, wishes.coalitions)
+    findings = [
+        {**{key: getattr(finding, key) for key in FINDING}, "coalition": ",".join(finding.coalition)}
+        for finding in audited.findings
+    ]
+    return [{"attacks_tried": ",".join(audited.attacks), **finding} for finding in findings or [{}]]
+
+
+def _flat(row: Mapping[str, Any]) -> Row:
+    """Lists and tables become JSON text."""
+    return {
+        key: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        for key, value in jsonable(row).items()
+    }

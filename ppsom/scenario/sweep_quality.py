@@ -1,0 +1,31 @@
+"""The quality of a sweep's maps. It is measured from the pooled inputs, so it changes neither costs nor findings."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.runs import Record
+from ppsom.som.agreement import pooled_blocks
+from ppsom.som.block import pool
+from ppsom.som.quality import Quality, quality
+from ppsom.som.training import train
+
+
+def map_quality(run: Record) -> dict[str, Any]:
+    """Of the run's own map if it opened its quality or codebook; otherwise of the reference's map."""
+    public, first = run.public, run.public.parties[0]
+    if "quality" in public.open:
+        return {**{key: run.outputs[first].result[key] for key in attrs.fields_dict(Quality)}, "quality_of": "run"}
+    blocks = pooled_blocks(public, run.inputs)
+    plan = blocks[first].plan
+    rows, weights = pool(blocks)
+    if "codebook" in public.open:
+        weights = np.empty_like(weights)
+        for name, block in blocks.items():
+            table = run.outputs[name].tables["codebook"]
+            weights[:, block.column_spans[name]] = block.scaling.apply(np.column_stack(list(table.values())[1:]))
+    else:
+        weights, _ = train(rows, weights, plan)
+    source = "run" if "codebook" in public.open else "reference"
+    return {**attrs.asdict(quality(rows, weights, plan.grid, plan.degree)), "quality_of": source}
