@@ -10,7 +10,7 @@ FAULTS = {}
 
 @attrs.frozen
 class Fault:
-    """`speak(tape, secret, faulty)` gives alice's (tag, payload) pairs. `runs` are enough to find it as one of `kinds`."""
+    """`speak(tape, secret, faulty)` gives alice's (tag, payload) pairs. `runs` find it as one of `kinds`."""
 
     speak: object
     secrets: tuple
@@ -76,7 +76,7 @@ def one_word_in_thousands(tape, x, faulty):
     return [("leak", mask + np.uint64(x))]
 
 
-@fault("value", runs=128)
+@fault("value", "bias", runs=128)
 def mask_forgotten_now_and_then(tape, x, faulty):
     return [("leak", x if faulty and tape.below(6) == 0 else x + tape.ring(4))]
 
@@ -106,7 +106,7 @@ def real_factor(tape, x, faulty):
     return [("leak", (x if faulty else np.sign(x)) * tape.normal(1))]
 
 
-@fault("bias", "correlation", "real-linear", secrets=(1, 2**600), runs=16)
+@fault("shape", secrets=(1, 2**600), runs=16)
 def short_mask_on_a_long_integer(tape, x, faulty):
     return [("leak", x + tape.below(2 ** (560 if faulty else 680)))]
 
@@ -155,13 +155,13 @@ def relation_in_a_smaller_ring(tape, x, faulty):
     return [("a", a), ("b", b if faulty else c), ("leak", (x + 12345 * a + 999331 * b) % 2**32)]
 
 
-@fault("correlation", "bias", secrets=(7, 2**50), runs=32)
+@fault("correlation", "sum", secrets=(7, 2**50), runs=32)
 def mask_used_twice_modulo_a_prime(tape, x, faulty):
     first, second = tape.below(PRIME), tape.below(PRIME)
     return [("leak", (x - first) % PRIME), ("other", first if faulty else second)]
 
 
-@fault("xor", secrets=(0, 1), runs=48)
+@fault("xor", "sum", secrets=(0, 1), runs=48)
 def parity_of_twenty_bits(tape, x, faulty):
     bits = tape.bits(20)
     return [("bits", bits[not faulty :]), ("leak", x ^ int(bits.sum() % 2))]
@@ -179,7 +179,7 @@ def product_as_a_mask(tape, x, faulty):
     return [("a", a), ("b", b), ("leak", x + a * b + tape.ring(4) * np.uint64(not faulty))]
 
 
-@fault("bit-quadratic")
+@fault("bit-quadratic", "ring-quadratic")
 def conjunction_as_a_mask(tape, x, faulty):
     a, b, c = tape.ring(4), tape.ring(4), tape.ring(4)
     return [("a", a), ("b", b), ("c", c if faulty else tape.ring(4)), ("leak", x ^ a & b ^ c)]

@@ -126,7 +126,7 @@ def _limits(runs: int, victims: list[str]) -> list[str]:
         )
     return [
         reach,
-        "In a wider view, only short sums and XORs were sought throughout; other relations, in windows of nearby words.",
+        "In a wider view, short sums and XORs were sought throughout, and other relations only among nearby words.",
         "A value hidden under a key that the coalition holds shows only if what it decrypts or expands is in its view: "
         "pass that to me.observe.",
         "Relations of higher degree, or with large coefficients modulo a prime; faint biases; rare events; timing.",

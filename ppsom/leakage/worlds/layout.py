@@ -37,6 +37,7 @@ class Layout:
         self.item_of = np.repeat([numbers[leaf.item] for leaf in self.leaves], self.sizes)
         self.offset = np.arange(len(self.leaf_of)) - self.starts[self.leaf_of]
         self.real = np.repeat([leaf.real for leaf in self.leaves], self.sizes)
+        self.form = np.repeat([leaf.role == "form" for leaf in self.leaves], self.sizes)
         self.value = np.repeat([leaf.role == "value" for leaf in self.leaves], self.sizes)
 
     def stack(self, snapshots: Sequence[Snapshot]) -> Words:

@@ -66,7 +66,8 @@ class Snapshot:
             return
         array = array.astype(np.float64 if leaf.real else np.uint64, order="C")
         if array.size >= _SUMMED_FROM:
-            totals = [array.sum()] if leaf.real else [array.sum(), np.bitwise_xor.reduce(array, None)]
+            with np.errstate(all="ignore"):
+                totals = [array.sum()] if leaf.real else [array.sum(), np.bitwise_xor.reduce(array, None)]
             self.leaves[leaf._replace(role="totals")] = np.array(totals).view(np.uint64)
         if array.size > LEAF_WORDS:
             array = array.ravel()[:LEAF_WORDS].copy()

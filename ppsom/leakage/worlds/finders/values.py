@@ -21,8 +21,8 @@ def repeated_values(runs: Runs) -> Iterator[Clue]:
     strength = surprise(a == modes, b == modes)
     always = (a == modes).all(axis=0) & (b != modes).all(axis=0)
     strong = np.flatnonzero(always | (strength >= np.log(50 * max(1, len(columns)))))
-    # A bit is far more likely than a wider word to have been constant by chance.
-    strong = strong[np.lexsort(((modes | b[0])[strong] <= 1, -strength[strong]))]
+    # An item's size or presence explains most. A bit may well have been constant by chance, so it comes last.
+    strong = strong[np.lexsort(((modes | b[0])[strong] <= 1, ~runs.layout.form[columns[strong]], -strength[strong]))]
     for found in strong[first_of_each(runs.layout.item_of[columns[strong]])]:
         yield _equals(columns[found], modes[found])
 
