@@ -16,6 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 from ppsom.errors import InputError, MalformedMessage
 
 MAX_DEPTH = 200
+_MOST_COLLISIONS = 10_000
 _SMALL = 512  # below this many items, a copy is quicker than a view
 
 _CODES = ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16")
@@ -156,7 +157,13 @@ def _read(data: bytes, at: int, depth: int) -> tuple[Any, int]:
     for _ in range(2 * count if kind == _DICT else count):
         item, at = _read(data, at, depth + 1)
         items.append(item)
-    return items if kind == _LIST else tuple(items) if kind == _TUPLE else dict(zip(items[::2], items[1::2])), at
+    return items if kind == _LIST else tuple(items) if kind == _TUPLE else _paired(items[::2], items[1::2]), at
+
+
+def _paired(keys: list[Any], values: list[Any]) -> dict[Any, Any]:
+    if len(keys) - len(set(map(hash, keys))) > _MOST_COLLISIONS:  # building the dict would take quadratic time
+        raise ValueError("a dict whose keys repeat or collide")
+    return dict(zip(keys, values))
 
 
 def _read_header(data: bytes, at: int) -> tuple[int, tuple[int, ...], int]:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 import ppsom
+from ppsom.runs.plain_json import jsonable
 from ppsom.transcript import decode, encode
 from ppsom.transcript.codec import view_array
 
@@ -112,3 +113,13 @@ def test_no_beginning_of_a_payload_is_a_payload(payload, data):
     whole = encode(payload)
     with pytest.raises(ppsom.MalformedMessage):
         decode(whole[: data.draw(st.integers(0, len(whole) - 1))])
+
+
+def test_an_empty_array_of_vast_shape_is_shown_as_empty():
+    assert jsonable(decode(b"a\x0b\2\0\0\0t\0" + bytes(8))) == []
+
+
+def test_keys_made_to_collide_are_refused():
+    pairs = b"".join(encode(i * (2**61 - 1)) + b"N" for i in range(20_000))
+    with pytest.raises(ppsom.MalformedMessage, match="collide"):
+        decode(b"d" + struct.pack("<I", 20_000) + pairs)
