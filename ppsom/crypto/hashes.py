@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Blocks = NDArray[np.uint64]
 
-_CHUNK = 1 << 15  # blocks hashed at a time
+_CHUNK = 1 << 16  # blocks hashed at a time
 
 
 class Permutation:

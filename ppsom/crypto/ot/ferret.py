@@ -23,10 +23,8 @@ DEPTH = 9
 
 LEAVES = 1 << DEPTH
 BASE_OTS = SECRET + TREES * DEPTH
-BATCH_TREES = TREES // 10
-"""A round is made in batches, which bounds memory and keeps the work in cache."""
 
-_PICK_ROWS = 1 << 14
+_PICK_ROWS = 1 << 16
 
 
 class Ferret:
@@ -34,24 +32,28 @@ class Ferret:
 
     `sent` and `received` are the blocks of `BASE_OTS` unused OTs in which this party was the sender,
     with `delta`, and the receiver. `tape` is private. `public` gives both parties the same stream.
+    A round is made in `batches`, which must divide TREES and be at most 12: the last holds the next base.
     """
 
-    def __init__(self, delta: Blocks, sent: Blocks, received: Blocks, tape: Generator, public: Generator) -> None:
+    def __init__(
+        self, delta: Blocks, sent: Blocks, received: Blocks, tape: Generator, public: Generator, batches: int
+    ) -> None:
+        self._trees = TREES // batches
         self._delta, self._tape, self._public = delta, tape, public
         self._permute = Permutation(public.key())
         self._secret = _aligned((SECRET, 2, 2))
-        self._sent, self._received = _aligned((2, LEAVES * BATCH_TREES, 2))
+        self._sent, self._received = _aligned((2, LEAVES * self._trees, 2))
         self._start_round(sent, received)
 
     def offer(self) -> Blocks:
         """Grow the trees of the next batch. Returns, masked, the XOR of the left children on each level."""
         nodes = self._sent.reshape(LEAVES, -1)
-        sums = np.zeros((DEPTH, 2 * BATCH_TREES), np.uint64)
-        sums[0] = nodes[0] = self._tape.ring(2 * BATCH_TREES)
-        nodes[1] = nodes[0] ^ np.tile(self._delta, BATCH_TREES)
+        sums = np.zeros((DEPTH, 2 * self._trees), np.uint64)
+        sums[0] = nodes[0] = self._tape.ring(2 * self._trees)
+        nodes[1] = nodes[0] ^ np.tile(self._delta, self._trees)
         for level in range(1, DEPTH):
             self._split(nodes, level, sums[level])
-        return (sums ^ self._masks[self._batch]).reshape(DEPTH, BATCH_TREES, 2)
+        return (sums ^ self._masks[self._batch]).reshape(DEPTH, self._trees, 2)
 
     def accept(self, masked_sums: Blocks) -> tuple[Blocks, Blocks]:
         """Finish the batch, given the peer's offer. Returns (sent, received), which the next `offer` overwrites."""
@@ -63,7 +65,7 @@ class Ferret:
             kernels.add_picks(sent[rows], received[rows], self._secret, picks.reshape(-1, kernels.PICKS))
         received[noise, 0] ^= np.uint64(1)
         self._batch += 1
-        if self._batch * BATCH_TREES < TREES:
+        if self._batch * self._trees < TREES:
             return sent, received
         self._start_round(sent[-BASE_OTS:], received[-BASE_OTS:])
         return sent[:-BASE_OTS], received[:-BASE_OTS]
@@ -73,8 +75,8 @@ class Ferret:
         np.concatenate(
             [sent[:SECRET].view(whole), received[:SECRET].view(whole)], axis=1, out=self._secret.view(whole)[..., 0]
         )
-        self._masks = sent[SECRET:].reshape(-1, DEPTH, 2 * BATCH_TREES).copy()
-        self._keys = received[SECRET:].reshape(-1, DEPTH, 2 * BATCH_TREES).copy()
+        self._masks = sent[SECRET:].reshape(-1, DEPTH, 2 * self._trees).copy()
+        self._keys = received[SECRET:].reshape(-1, DEPTH, 2 * self._trees).copy()
         self._batch = 0
 
     def _rebuild_trees(self, masked_sums: Blocks) -> NDArray[np.intp]:
@@ -85,7 +87,7 @@ class Ferret:
         both sides have one sum, and one error term mends both children of the unknown node.
         """
         keys = self._keys[self._batch]
-        path = 1 - low_bits(keys.reshape(DEPTH, BATCH_TREES, 2)).astype(np.intp)
+        path = 1 - low_bits(keys.reshape(DEPTH, self._trees, 2)).astype(np.intp)
         unknown = np.cumsum(path << np.arange(DEPTH)[:, None], axis=0)
         errors = masked_sums.reshape(keys.shape) ^ keys
         nodes = self._received.reshape(LEAVES, -1)
@@ -93,7 +95,7 @@ class Ferret:
         for level in range(1, DEPTH):
             left, right = self._split(nodes, level, errors[level])
             kernels.mend_level(left, right, errors[level], unknown[level - 1])
-        return unknown[-1] * BATCH_TREES + np.arange(BATCH_TREES)
+        return unknown[-1] * self._trees + np.arange(self._trees)
 
     def _split(self, nodes: Blocks, level: int, sums: Blocks) -> tuple[Blocks, Blocks]:
         left, right = nodes[: 1 << level], nodes[1 << level : 2 << level]

@@ -4,9 +4,9 @@ A link opens with 128 base OTs. It extends them by SoftSpoken while the job is s
 `SMALL_JOB` OTs changes to Ferret, which has a larger set-up and a thirteenth of the traffic.
 
 Learns: each party gets its own blocks, and nothing of the peer's delta or choices.
-Cost, in bytes of arrays: 10,993 to open, in 4 rounds. Then from each party, in one round a batch:
-31/8 for each OT by SoftSpoken, or 34,560 for a batch of Ferret. Ten of those make 1,141,664 OTs, and
-the first needs 87,168 by SoftSpoken.
+Cost, in bytes of arrays: 10,929 to open, in 4 rounds. Then from each party, in one round a batch:
+31/8 for each OT by SoftSpoken, or 144 for each tree of Ferret. Its 2,400 trees make 1,141,664 OTs, and
+it starts from 87,168 by SoftSpoken.
 """
 
 from collections.abc import Callable, Sequence
@@ -113,9 +113,10 @@ async def _start_ferret(me: Party, links: list[Link]) -> None:
     for link in links:
         link.small.count = ferret.BASE_OTS
     await _extend(me, links)
+    batches = 3 if len(me.parties) <= 3 else 10  # large batches are faster, but a link holds one: 39 MB / batches
     for link in links:
         sent, received = link.sent[: ferret.BASE_OTS], link.received[: ferret.BASE_OTS]
-        link.bulk = ferret.Ferret(link.small.delta, sent, received, Generator(me.tape.key()), link.public)
+        link.bulk = ferret.Ferret(link.small.delta, sent, received, Generator(me.tape.key()), link.public, batches)
 
 
 async def _extend(me: Party, links: list[Link]) -> None:

@@ -1,0 +1,162 @@
+"""The correlations that OtSource makes, the OTs that it spends on them, and what they cost."""
+
+from collections import Counter, defaultdict
+from functools import reduce
+
+import numpy as np
+import pytest
+
+from ppsom.crypto.hashes import TweakableHash
+from ppsom.engine.ot import link, pads, source, transfer
+from ppsom.engine.ot.source import OtSource
+from ppsom.runtime import simulate
+from tests.support import names
+
+BULK = link.SMALL_JOB // 8 + 1  # bytes of AND triples that need Ferret
+
+
+def make(parties, *requests, tape_seed=1):
+    """Return the run and, for each request and part, every party's share."""
+
+    async def protocol(me, _):
+        supply = OtSource(me)
+        return [await getattr(supply, kind)(*sizes) for kind, *sizes in requests]
+
+    run = simulate(protocol, dict.fromkeys(names(parties)), tape_seed=tape_seed)
+    return run, [list(zip(*shares)) for shares in zip(*run.outputs.values())]
+
+
+def xor(shares):
+    return reduce(np.bitwise_xor, shares)
+
+
+def assert_random(*arrays):
+    """Each bit is unbiased, to six standard deviations."""
+    for array in arrays:
+        bits = np.unpackbits(np.ascontiguousarray(array).view(np.uint8))
+        assert abs(int(bits.sum()) - bits.size / 2) <= 3 * bits.size**0.5
+
+
+def check(request, parts):
+    kind, count, *fan = request
+    if kind == "and_triples":
+        a, b, c = map(xor, parts)
+        assert (a.shape, b.shape, c.dtype) == ((count,), (*fan, count), np.uint8)
+        assert np.array_equal(c, a & b)
+        assert_random(a, b, a ^ b, b[1:] ^ b[:-1], *parts[0], *parts[1], *parts[2])
+    elif kind == "bit_triples":
+        bit, (s, r, product) = xor(parts[0]), map(sum, parts[1:])
+        assert (bit.shape, bit.dtype, r.shape, product.dtype) == ((count,), np.uint8, (*fan, count), np.uint64)
+        assert np.array_equal(s, bit)
+        assert np.array_equal(product, s * r)
+        assert_random(np.packbits(bit[: count // 8 * 8]), r, *parts[1], *parts[2], *parts[3])
+    else:
+        a, b, c = map(sum, parts)
+        assert (a.shape, c.dtype) == ((count,), np.uint64)
+        assert np.array_equal(c, a * b)
+        assert_random(a, b, *parts[0], *parts[1], *parts[2])
+
+
+def traffic(run):
+    total = Counter()
+    for message in run.transcript:
+        total["setup" if message.phase == "setup" else message.tag] += message.payload.nbytes
+    return total
+
+
+@pytest.mark.parametrize("parties", [2, 3, 5])
+def test_correlations_hold_and_are_random(parties):
+    requests = [("and_triples", size, fan) for size in (0, 1, 301) for fan in (1, 2, 64, 67)]
+    requests += [("bit_triples", count, fan) for count in (0, 1, 501) for fan in (0, 1, 4)]
+    requests += [("triples", count) for count in (0, 1, 50)]
+    for request, parts in zip(requests, make(parties, *requests)[1]):
+        check(request, parts)
+
+
+@pytest.mark.parametrize("parties", [2, 3, pytest.param(5, marks=pytest.mark.slow)])
+def test_correlations_hold_across_chunks_and_rounds_of_ferret(parties):
+    requests = [("and_triples", 99, 1), ("and_triples", 150_001, 1), ("bit_triples", 70_001, 1), ("triples", 2100)]
+    for request, parts in zip(requests, make(parties, *requests)[1]):
+        check(request, parts)
+
+
+def test_no_ot_and_no_tweak_serves_twice(monkeypatch):
+    spent, tweaks = [], defaultdict(list)
+    hash_batch, reserve = pads._hash_batch, TweakableHash.reserve
+
+    def watch_batch(digest, store, batch):
+        spent.append(batch.sent[:, 1].copy())
+        return hash_batch(digest, store, batch)
+
+    def watch_reserve(self, count):
+        tweaks[self].append(reserve(self, count))
+        return tweaks[self][-1]
+
+    monkeypatch.setattr(pads, "_hash_batch", watch_batch)
+    monkeypatch.setattr(TweakableHash, "reserve", watch_reserve)
+    make(2, ("bit_triples", 8, 2), ("triples", 9), ("and_triples", 150_000, 1), ("bit_triples", 1000, 0))
+    words = np.concatenate(spent)
+    assert len(words) == 2 * (8 + 64 * 9 + 8 * 150_000 + 1000)
+    assert np.diff(np.sort(words)).all()
+    assert all((np.diff(np.concatenate(indices).astype(np.int64)) > 0).all() for indices in tweaks.values())
+    block = np.zeros((1, 2), np.uint64)
+    keys = Counter(hasher.words(block, block[0, :1], 2).tobytes() for hasher in tweaks)
+    assert list(keys.values()) == [2] * 4  # two uses in two directions, each keyed alike at both ends
+
+
+def test_every_ordered_pair_has_its_own_delta():
+    async def protocol(me, _):
+        return await link.draw(me, me.peers, 8, lambda batch: batch.delta.tobytes())
+
+    run = simulate(protocol, dict.fromkeys(names(3)))
+    assert len({delta for output in run.outputs.values() for (delta,) in output.values()}) == 6
+
+
+def test_links_in_different_states_serve_one_request():
+    async def protocol(me, _):
+        if me.name == "p1":
+            await transfer.send_random(me, "p3", link.SMALL_JOB + 5, 1)
+        if me.name == "p3":
+            await transfer.receive_random(me, "p1", link.SMALL_JOB + 5, 1)
+        return [await OtSource(me).and_triples(size, 1) for size in (10, 60_000)][-1]
+
+    run = simulate(protocol, dict.fromkeys(names(3)), tape_seed=1)
+    check(("and_triples", 60_000, 1), list(zip(*run.outputs.values())))
+
+
+@pytest.mark.parametrize("n", [2, 3, 4])
+def test_small_jobs_cost_what_the_formulas_say(n):
+    pairs, count, fan = n * (n - 1), 512, 3
+    setup = make(n, ("and_triples", 1, 1))[0].cost.rounds - (1 if n == 2 else 2)
+    assert setup <= 4 * (2 * n - 3)
+    bit_words = count if n == 2 else pairs * (1 + fan) * count
+    cases = [
+        (("and_triples", count // 8, fan), n * (n - 2) * (1 + fan) * count // 8, 0 if n == 2 else 1),
+        (("bit_triples", count, fan), 8 * bit_words + (n > 2) * pairs * count // 8, 1 if n == 2 else n + 1),
+        (("triples", count // 64), pairs * 272 * count // 64, 2),
+    ]
+    for request, size, rounds in cases:
+        run, _ = make(n, request)
+        sent = traffic(run)
+        assert sent.pop("setup") == pairs // 2 * 10_929
+        assert sent.pop("ot/extend") == pairs * count * 31 // 8
+        assert sent.total() == size
+        assert run.cost.rounds <= setup + 2 + rounds
+
+
+@pytest.mark.parametrize(("ots", "batches"), [(8 * BULK, 1), (1_141_664, 3), (1_141_672, 4)])
+def test_bulk_costs_what_the_formulas_say(ots, batches):
+    run, _ = make(2, ("and_triples", ots // 8, 1))
+    assert traffic(run) == {"setup": 10_929, "ot/extend": 2 * 87_168 * 31 // 8, "ot/ferret": 2 * batches * 800 * 144}
+    assert run.cost.rounds <= 4 + 1 + batches
+
+
+def test_many_small_requests_take_few_rounds():
+    assert make(2, *[("and_triples", 8, 1)] * 300)[0].cost.rounds < 20
+
+
+def test_equal_tapes_give_equal_transcripts_and_others_do_not(monkeypatch):
+    monkeypatch.setattr(source, "_CHUNK_BYTES", 1 << 16)
+    first, again, other = (make(3, ("and_triples", BULK, 1), tape_seed=seed)[0] for seed in (1, 1, 2))
+    assert [message.data for message in first.transcript] == [message.data for message in again.transcript]
+    assert not {message.data for message in first.transcript} & {message.data for message in other.transcript}
