@@ -20,6 +20,7 @@ from ppsom.engine.compare import (
     negative,
 )
 from ppsom.engine.convert import from_bits, to_bits, to_shared, to_words
+from ppsom.engine.costs import Costs
 from ppsom.engine.dealer import DEALER, deal
 from ppsom.engine.division import Normalised, divide, normalise, truncate
 from ppsom.engine.indexing import lookup, one_hot
@@ -34,7 +35,7 @@ from ppsom.errors import InputError
 from ppsom.runtime import Party
 
 __all__ = [
-    "DEALER", "Bits", "Normalised", "Shared", "Words", "absolute", "all", "any", "argmin", "compare_swap",
+    "DEALER", "Bits", "Costs", "Normalised", "Shared", "Words", "absolute", "all", "any", "argmin", "compare_swap",
     "concatenate", "constant", "context", "divide", "equal", "first", "from_bits", "greater", "greater_equal",
     "helpers", "less", "less_equal", "less_keys", "logical_and", "logical_or", "lookup", "matmul", "maximum",
     "min_and_one_hot", "minimum", "multiply", "negative", "normalise", "one_hot", "one_hot_min", "private", "publish",

@@ -52,6 +52,7 @@ async def _unmask(
 ) -> tuple[Array, Array, Array]:
     """Write the values as public + mask. Return the span of their sum below `low`, and both terms from there up."""
     mask, tables, top = await source.take(source.masks, len(words), low, high)
+    context.observe(words)
     wire = (words - mask).astype(np.min_scalar_type((1 << high) - 1), copy=False)
     public = (await context.open("engine/mask", wire, np.add)).astype(np.uint64, copy=False)
     spans = await run_kernel(context.me, 2 * tables.nbytes, digits.spans, tables, public, low)
@@ -66,8 +67,7 @@ async def _unmask(
 
 
 async def _two_addends(context: Context, words: Array, bits: int) -> Array:
-    me = context.me
-    own = await run_kernel(me, bits * len(words), to_planes, words, bits)
-    addends = np.zeros((len(me.parties), *own.shape), np.uint8)
-    addends[me.index] = own
-    return await circuits.carry_save(context, addends)
+    from ppsom.engine.pairwise import first_addends  # with all of oblivious transfer, which a dealer's run never needs
+
+    own = await run_kernel(context.me, bits * len(words), to_planes, words, bits)
+    return await circuits.carry_save(context, await first_addends(context.me, own))

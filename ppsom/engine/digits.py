@@ -23,7 +23,7 @@ def tables(masks: NDArray[np.uint64], bits: int) -> NDArray[np.uint16]:
 
 
 def spans(shared_tables: NDArray[np.uint16], public: NDArray[np.uint64], bits: int) -> NDArray[np.uint8]:
-    """Shares, as (digits, values), of whether each digit of the sum propagates a carry (bit 0) and makes one (bit 1)."""
+    """Shares, as (digits, values), of whether each digit of the sum passes a carry (bit 0) and makes one (bit 1)."""
     entries = (shared_tables >> _digits(~public, bits)).astype(np.uint8)
     entries &= 3
     entries ^= entries > 1

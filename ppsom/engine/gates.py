@@ -21,6 +21,7 @@ async def and_packed(context: Context, x: Array, y: Array) -> Array:
     source = context.source
     a, b, c = await source.take(source.and_triples, x.size, len(y))
     flat = y.reshape(b.shape)
+    context.observe(x, flat)
     masked = np.empty((len(y) + 1, x.size), np.uint8)
     np.bitwise_xor(x.ravel(), a, out=masked[0])
     np.bitwise_xor(flat, b, out=masked[1:])
@@ -42,6 +43,7 @@ async def multiply_words(context: Context, x: Array, y: Array) -> Array:
 
     async def step(x: Array, y: Array) -> Array:
         a, b, c = await context.source.take(context.source.triples, len(x))
+        context.observe(x, y)
         opened = await context.open("engine/multiply", np.stack([x - a, y - b]), np.add)
         return opened[0] * y + opened[1] * a + c
 
@@ -57,7 +59,9 @@ async def multiply_bits(context: Context, bits: Array, words: Array) -> Array:
 
     async def step(bits: Array, words: Array) -> Array:
         s_bit, s, r, sr = await context.source.take(context.source.bit_triples, len(bits), fan)
-        masked = np.concatenate([(words - r).view(np.uint8).ravel(), pack(bits.view(np.uint8) ^ s_bit)])
+        packed = pack(bits)
+        context.observe(packed, words)
+        masked = np.concatenate([(words - r).view(np.uint8).ravel(), packed ^ pack(s_bit)])
         opened = await context.open("engine/select", masked, partial(_add_then_xor, words.nbytes))
         flipped = unpack(opened[words.nbytes :], len(bits)).astype(np.uint64)
         result = np.empty((fan + 1, len(bits)), np.uint64)

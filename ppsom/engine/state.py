@@ -51,6 +51,12 @@ class Context:
             await me.broadcast(tag, total)
         return total
 
+    def observe(self, *operands: NDArray[Any]) -> None:
+        """Show the leak test this party's shares of what a gate masks, so that a peer's bare share would stand out."""
+        if self.me.observed:
+            for operand in operands:
+                self.me.observe("engine/operand", operand)
+
     async def collect(self, tag: str, share: NDArray[Any], combine: Combine) -> NDArray[Any]:
         """Combine `share` with the one that each peer sent."""
         for peer in self.me.peers:

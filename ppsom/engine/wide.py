@@ -32,7 +32,7 @@ def suits(context: Context, count: int) -> bool:
 
 
 async def fold_spans(context: Context, spans: Array) -> Array:
-    """Join (positions, values) spans, four a round. A span's bit 0 says that it propagates; bit 1, that it generates."""
+    """Join (positions, values) spans, four a round. Bit 0 says that a span propagates, bit 1 that it generates."""
     count = spans.shape[1]
     while len(spans) > 1:
         spans = _padded(context, spans, 4).reshape(-(-len(spans) // 4), 4, count)
@@ -63,5 +63,6 @@ async def _conjunctions(context: Context, octets: Array, terms: tuple[int, ...])
     """For each term and each XOR-shared byte, whether the byte has all of the term's bits: shares, 0 or 1."""
     source = context.source
     mask, tables = await source.take(source.conjunctions, len(octets), *terms)  # type: ignore[attr-defined]
+    context.observe(octets)
     opened = await context.open("engine/and", octets ^ mask, np.bitwise_xor)
     return (tables >> places(terms).take(opened, axis=1)).astype(np.uint8) & 1

@@ -1,0 +1,49 @@
+"""The first carry-save step without a dealer, while each addend is still one party's own share.
+
+The majority of three private bits is the XOR of their three pairwise products. Each product takes
+one oblivious transfer, which is half of what an AND of shared bits takes among three parties.
+
+Learns: nothing. What a party sends is masked by its random choices and by pads that the peer lacks.
+"""
+
+import numpy as np
+
+from ppsom.engine.gates import Array
+from ppsom.engine.ot.pads import bit_pads
+from ppsom.runtime import Party
+
+TAG = "engine/pairwise"
+
+
+async def first_addends(me: Party, own: Array) -> Array:
+    """XOR shares of addends whose sum is that of every party's `own` planes: two for each trio, one for the rest."""
+    trios, singles = divmod(len(me.parties), 3)
+    trio = me.index // 3
+    addends = np.zeros((2 * trios + singles, *own.shape), np.uint8)
+    if trio == trios:
+        addends[me.index - trios] = own
+    else:
+        addends[2 * trio] = own
+        addends[2 * trio + 1, 1:] = await _products(me, me.parties[3 * trio : 3 * trio + 3], own[:-1])
+    return addends
+
+
+async def _products(me: Party, trio: tuple[str, ...], planes: Array) -> Array:
+    """A share of the XOR of the pairwise products. In each pair, either party chooses for half of the bits."""
+    peers = [name for name in trio if name != me.name]
+    halves = np.zeros((2, -(-planes.size // 2)), np.uint8)
+    halves.reshape(-1)[: planes.size] = planes.ravel()
+    with me.during("preprocessing"):
+        pads = await bit_pads(me, peers, halves.shape[1], 1)
+    roles = {peer: [0, 1] if me.name < peer else [1, 0] for peer in peers}
+    for peer, (zero, one, choices, chosen) in pads.items():
+        masks = np.vstack([choices, zero ^ one])
+        me.observe(TAG, np.vstack([masks, zero, chosen]))
+        await me.send(peer, TAG, halves[roles[peer]] ^ masks)
+    total = np.zeros_like(halves)
+    for peer, (zero, _, choices, chosen) in pads.items():
+        flips, corrections = await me.receive_array(peer, TAG, np.uint8, halves.shape)
+        choosing, sending = roles[peer]
+        total[choosing] ^= chosen[0] ^ choices & corrections
+        total[sending] ^= zero[0] ^ flips & halves[sending]
+    return total.reshape(-1)[: planes.size].reshape(planes.shape)
