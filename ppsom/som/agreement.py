@@ -11,7 +11,7 @@ from ppsom.blocks.union import secure_union
 from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.som.block import Block, block_of, encoded, typed_columns
-from ppsom.som.encoding import Levels, found_levels, listed_levels
+from ppsom.som.encoding import Levels, found_levels, listed_levels, respelled
 from ppsom.som.scaling import moments, power_sums
 
 
@@ -60,8 +60,9 @@ def unlisted_text(public: Public) -> list[str]:
     """The horizontal text columns whose levels must be found by secure union."""
     if public.partition == "vertical":
         return []
-    text = {name for sizes in public.sizes.values() for name in sizes["text"]}
-    return sorted(text.difference(listed_levels(public.params)))
+    anywhere = dict.fromkeys(name for sizes in public.sizes.values() for name in sizes["text"])
+    text = respelled(anywhere, public.sizes[public.parties[0]]["names"])
+    return sorted(text.keys() - listed_levels(public.params, text))
 
 
 def _pools_moments(public: Public) -> bool:
@@ -69,7 +70,8 @@ def _pools_moments(public: Public) -> bool:
 
 
 def _level_items(public: Public, value: Mapping[str, Any]) -> list[str]:
-    found = found_levels(typed_columns(public, value), listed_levels(public.params))
+    columns = typed_columns(public, value)
+    found = found_levels(columns, listed_levels(public.params, columns))
     return [json.dumps([name, level]) for name, levels in found.items() for level in levels]
 
 

@@ -11,7 +11,16 @@ import numpy as np
 
 from ppsom.errors import InputError
 from ppsom.runs import Public
-from ppsom.som.encoding import Levels, encode, encoded_names, found_levels, is_text, listed_levels
+from ppsom.som.encoding import (
+    Levels,
+    encode,
+    encoded_key,
+    encoded_names,
+    found_levels,
+    is_text,
+    listed_levels,
+    respelled,
+)
 from ppsom.som.grid import Floats
 from ppsom.som.plan import Plan
 from ppsom.som.scaling import Moments, Scaling, moments, power_sums
@@ -104,12 +113,10 @@ def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mappin
 
 
 def encoded(public: Public, value: Mapping[str, Any], agreed: Mapping[str, Any]) -> tuple[list[str], Levels, Floats]:
-    """The names, levels and matrix of all of a party's rows. Horizontal parties take the first one's column order."""
-    columns, listed = typed_columns(public, value), listed_levels(public.params)
-    if public.partition == "vertical":
-        order, known = list(columns), listed | found_levels(columns, listed)
-    else:
-        order, known = public.sizes[public.parties[0]]["names"], listed | agreed.get("levels", {})
+    """The names, levels and matrix of all of a party's rows."""
+    columns = typed_columns(public, value)
+    order, listed = list(columns), listed_levels(public.params, columns)
+    known = listed | (found_levels(columns, listed) if public.partition == "vertical" else agreed.get("levels", {}))
     levels = {name: known[name] for name in order if is_text(columns[name])}
     names = encoded_names(order, levels)
     limits.check_table(len(value["ids"]), len(names), f"{value['origin']}, with its text columns encoded")
@@ -117,10 +124,12 @@ def encoded(public: Public, value: Mapping[str, Any], agreed: Mapping[str, Any])
 
 
 def typed_columns(public: Public, value: Mapping[str, Any]) -> dict[str, Any]:
-    """A party's columns, where one that is all gaps takes the kind that it has at the other horizontal parties."""
-    columns = dict(value["columns"])
+    """Horizontal columns take the first party's order and spelling and, if all gaps, the others' kind."""
+    if public.partition == "vertical":
+        return value["columns"]
+    columns = respelled(value["columns"], public.sizes[public.parties[0]]["names"])
     for party, sizes in public.sizes.items():
-        for name in sizes.get("text", ()):
+        for name in respelled(dict.fromkeys(sizes["text"]), columns):
             if is_text(columns[name]):
                 continue
             if not np.isnan(columns[name]).all():
@@ -171,7 +180,7 @@ def _scaling(public: Public, value: Mapping[str, Any], names: list[str], measure
     if measured is not None and _scale(public) == "zscore":
         return Scaling(measured["mean"], measured["spread"])
     given = value["scale"] or {}
-    return Scaling(*np.array([given.get(name, (0.0, 1.0)) for name in names]).T)
+    return Scaling(*np.array([given.get(encoded_key(name), (0.0, 1.0)) for name in names]).T)
 
 
 def _fill(values: Floats, means: Floats | None, names: list[str], origin: str) -> None:
@@ -194,9 +203,9 @@ def _gaps(columns: Mapping[str, Any], kept: list[int]) -> dict[str, int]:
 
 def _given_start(init: Mapping[str, Floats], names: list[str], plan: Plan) -> Floats:
     for name in names:
-        if name not in init:
+        if encoded_key(name) not in init:
             raise InputError(f"params.init has nothing for column {name!r}")
-    start = np.column_stack([init[name] for name in names])
+    start = np.column_stack([init[encoded_key(name)] for name in names])
     if len(start) != plan.grid.units:
         raise InputError(
             f"params.init has {len(start)} lines of weights, and needs one for each of the {plan.grid.units} units "

@@ -1,12 +1,13 @@
 """A party's table as its input to the SOM: typed, but not yet matched, encoded or scaled."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ppsom.errors import InputError
 from ppsom.runs import Public
-from ppsom.som.encoding import encoded_names, found_levels, is_text, listed_levels
+from ppsom.som.encoding import encoded_key, encoded_names, found_levels, is_text, listed_levels
 from ppsom.som.grid import Floats
 from ppsom.tables import Table, limits
 from ppsom.task import Holding, Prepared
@@ -18,10 +19,7 @@ def prepare(holding: Holding, public: Public) -> Prepared:
         raise InputError(f"{table.origin} has no rows")
     if not holding.columns:
         raise InputError(f"{table.origin} has no column to train on")
-    listed = listed_levels(params)
-    for name in listed:
-        if name in table and table.find(name) != name:
-            raise InputError(f"params.levels names {name!r}, which {table.origin} spells {table.find(name)!r}")
+    listed = listed_levels(params, holding.columns)
     columns = {name: _column(table, name, listed.get(name)) for name in holding.columns}
     label = params.get("label")
     value = {
@@ -51,13 +49,15 @@ def _column(table: Table, name: str, levels: list[str] | None) -> Any:
     return values
 
 
-def _own(names: Any, columns: dict[str, Any], file: Table) -> list[str]:
-    """Those of a file's `names` that stand for this party's numeric columns, which must all be there, or indicators."""
-    numeric = {name for name, values in columns.items() if not is_text(values)}
-    if absent := sorted(numeric - set(names)):
-        raise InputError(f"{file.origin} has nothing for column {absent[0]!r}")
-    prefixes = tuple(f"{name}=" for name in columns if name not in numeric)
-    return [name for name in names if name in numeric or name.startswith(prefixes)]
+def _own(names: Iterable[str], columns: dict[str, Any], file: Table) -> dict[str, str]:
+    """By `encoded_key`, a file's names for this party's columns. Every numeric one must be there."""
+    found = {encoded_key(name): name for name in names}
+    numeric = {encoded_key(name): name for name, values in columns.items() if not is_text(values)}
+    for key, name in numeric.items():
+        if key not in found and not np.isnan(columns[name]).all():  # all gaps may be text at another party
+            raise InputError(f"{file.origin} has nothing for column {name!r}")
+    prefixes = tuple(encoded_key(f"{name}=") for name in columns)
+    return {key: name for key, name in found.items() if key in numeric or key.startswith(prefixes)}
 
 
 def _scale(file: Table, columns: dict[str, Any]) -> dict[str, list[float]]:
@@ -66,11 +66,11 @@ def _scale(file: Table, columns: dict[str, Any]) -> dict[str, list[float]]:
     if (spread < 0).any():
         raise InputError(f"{file.where(int(spread.argmin()))}: a spread cannot be negative")
     pairs = dict(zip(names, np.column_stack([mean, spread]).tolist()))
-    return {name: pairs[name] for name in _own(names, columns, file)}
+    return {key: pairs[name] for key, name in _own(names, columns, file).items()}
 
 
 def _init(file: Table, columns: dict[str, Any]) -> dict[str, Floats]:
-    return {name: _complete(file, name) for name in _own(file.names, columns, file)}
+    return {key: _complete(file, name) for key, name in _own(file.names, columns, file).items()}
 
 
 def _complete(file: Table, name: str) -> Floats:

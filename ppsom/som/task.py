@@ -1,15 +1,16 @@
 """The `som` task: which scenarios make sense, whatever the protocol."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ppsom.errors import InputError, suggest
 from ppsom.runs import Public
 from ppsom.som.agreement import matches_ids, unlisted_text
 from ppsom.som.disclosure import OPENS
-from ppsom.som.encoding import listed_levels
 from ppsom.som.inputs import prepare
 from ppsom.som.params import Params, resolve
 from ppsom.som.plain import reference
+from ppsom.tables.cells import name_key
 from ppsom.task import Task
 
 
@@ -60,20 +61,26 @@ def _check_columns(public: Public) -> None:
     first = public.parties[0]
     for other in public.parties[1:]:
         for one, two in ((first, other), (other, first)):
-            if extra := sorted(set(public.sizes[one]["names"]) - set(public.sizes[two]["names"])):
+            if extra := _lacking(public.sizes[one]["names"], public.sizes[two]["names"]):
                 raise InputError(
                     f"{one} has column {extra[0]!r} and {two} has not; horizontal parties need the same columns, "
                     "which `columns` and `rename` can arrange"
                 )
     names = public.sizes[first]["names"]
-    for name in listed_levels(public.params):
-        if name not in names:
-            raise InputError(f"params.levels names {name!r}, which is not a column to train on; {suggest(name, names)}")
+    if extra := _lacking(public.params["levels"], names):
+        raise InputError(
+            f"params.levels names {extra[0]!r}, which is no column to train on; {suggest(extra[0], names)}"
+        )
     if (unlisted := unlisted_text(public)) and "levels" not in public.open:
         raise InputError(
             f"column {unlisted[0]!r} holds text, and all parties must know its values: "
             'list them in params.levels, or add "levels" to `open` to find them by secure union'
         )
+
+
+def _lacking(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
+    keys = set(map(name_key, names))
+    return [name for name in wanted if name_key(name) not in keys]
 
 
 TASK = Task(

@@ -73,15 +73,19 @@ def online_step(weights: Floats, row: Floats, winner: int, plan: Plan, step: int
 
 
 def batch_step(weights: Floats, rows: Floats, winners: Ints, plan: Plan, step: int) -> Floats:
-    """Σ h x / Σ h. A unit with no weight stays."""
-    units = len(weights)
-    totals = np.column_stack([unit_sums(rows, winners, units), np.bincount(winners, minlength=units)])
-    hit = np.flatnonzero(totals[:, -1])
-    smoothed = np.zeros_like(totals)
-    for part in chunks(len(hit), units):
-        smoothed += plan.influence(step, hit[part]).T @ totals[hit[part]]
-    sums, mass = smoothed[:, :-1], smoothed[:, -1:]
-    return np.divide(sums, mass, out=weights.copy(), where=mass > LEAST_WEIGHT)
+    """Σ h x / Σ h. A unit with no weight stays.
+
+    It is taken as an average of the winners' means, so that units which hear from one winner alone tie exactly.
+    """
+    counts = np.bincount(winners, minlength=len(weights))
+    hit = np.flatnonzero(counts)
+    means = unit_sums(rows, winners, len(weights))[hit] / counts[hit, None]
+    moved = weights.copy()
+    for part in chunks(len(weights), len(weights)):
+        pull = plan.influence(step, np.arange(part.start, part.stop))[:, hit] * counts[hit]
+        mass = pull.sum(axis=1, keepdims=True)
+        np.copyto(moved[part], pull / np.maximum(mass, LEAST_WEIGHT) @ means, where=mass > LEAST_WEIGHT)
+    return moved
 
 
 def train(rows: Floats, start: Floats, plan: Plan) -> tuple[Floats, Ints]:

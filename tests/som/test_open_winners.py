@@ -26,6 +26,7 @@ def check(table, parties, preprocessing, **params):
         ("iris", 4, "dealer", {"mode": "online", "degree": 1, "epochs": 1, "rows": [30, 70]}),
         ("penguins", 2, "dealer", {"degree": 1.5, "topology": "hexagonal", "epochs": 2}),
         ("iris", 2, "dealer", {"shape": [1, 1]}),
+        ("iris", 2, "dealer", {"scale": "none", "shape": [3, 3], "rows": [0, 50]}),  # one unit wins all, then all tie
     ],
 )
 def test_it_equals_plain(table, parties, preprocessing, params):

@@ -76,6 +76,13 @@ def test_vertical_rows_pair_by_id(prefix, order):
         assert block.rows.ravel().tolist() == order
 
 
+def test_column_names_match_in_any_letter_case():
+    tables = {"Size": [1], "t": ["a"], "u": ["x"]}, {"U": ["y"], "size": [3], "T": ["A"]}
+    scale = {"column": ["SIZE", "T=A"], "mean": [1, 0], "spread": [2, 0.5]}
+    block = blocks_of(own(*tables, scale=scale, levels={"U": ["y", "x"]}))["p2"]
+    assert dict(zip(block.names, block.rows[0])) == {"Size": 1, "t=A": 2, "t=a": 0, "u=y": 1, "u=x": 0}
+
+
 def test_vertical_names_and_levels_are_not_public():
     assert job_of(split("penguins", 2)).public.sizes["p1"] == {"rows": 344, "columns": 6, "ids": True}
 

@@ -21,7 +21,7 @@ from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.som.block import Block
 from ppsom.som.disclosure import common
-from ppsom.som.encoding import listed_levels
+from ppsom.som.encoding import encoded_names, listed_levels
 from ppsom.som.grid import Floats, Ints
 from ppsom.som.local_codebook import places_rows
 from ppsom.som.paper import knock_out
@@ -167,6 +167,6 @@ def discloses(public: Public) -> list[str]:
 
 def bytes_per_row(public: Public, plan: Plan) -> int:
     """Per weight: 8 floats each for Equations 8 and 11, 4 for Equation 10, and a factor. Unknown levels count as 1."""
-    listed = listed_levels(public.params)
-    columns = sum(len(listed.get(name, [name])) for name in public.sizes[public.parties[0]]["names"])
+    names = public.sizes[public.parties[0]]["names"]
+    columns = len(encoded_names(names, listed_levels(public.params, names)))
     return plan.grid.units * columns * 21 * 8
