@@ -1,0 +1,71 @@
+"""The common columns of a horizontal partition: matching their names, and agreeing on their levels."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ppsom.errors import InputError, suggest
+from ppsom.runs import Public
+from ppsom.tables.cells import name_key
+
+Levels = dict[str, list[str]]
+
+
+def respelled(by_column: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """The entries for `names`, in that order and under that spelling: column names match in any letter case."""
+    by_key = {name_key(name): entry for name, entry in by_column.items()}
+    return {name: by_key[name_key(name)] for name in names if name_key(name) in by_key}
+
+
+def common_names(public: Public) -> list[str]:
+    """The columns that every party announces as `names`, in the first party's order and spelling."""
+    return public.sizes[public.parties[0]]["names"]
+
+
+def check_same_columns(public: Public) -> None:
+    """Refuse a column that only some parties have."""
+    first = public.parties[0]
+    for other in public.parties[1:]:
+        for one, two in ((first, other), (other, first)):
+            if extra := _lacking(public.sizes[one]["names"], public.sizes[two]["names"]):
+                raise InputError(
+                    f"{one} has column {extra[0]!r} and {two} has not; horizontal parties need the same columns, "
+                    "which `columns` and `rename` can arrange"
+                )
+
+
+def listed_levels(params: Mapping[str, Any], names: Iterable[str]) -> Levels:
+    """What `params.levels` lists for these columns, as text, in the order given."""
+    listed = respelled(params.get("levels") or {}, names)
+    return {name: list(dict.fromkeys(map(str, values))) for name, values in listed.items()}
+
+
+def check_levels(public: Public, names: Sequence[str], unlisted: Sequence[str]) -> None:
+    """Refuse levels for a column that is not in `names`, and `unlisted` columns whose levels may not be opened."""
+    if extra := _lacking(public.params["levels"], names):
+        raise InputError(
+            f"params.levels names {extra[0]!r}, which is no column to train on; {suggest(extra[0], names)}"
+        )
+    if unlisted and "levels" not in public.open:
+        raise InputError(
+            f"column {unlisted[0]!r} holds text, and all parties must know its values: "
+            'list them in params.levels, or add "levels" to `open` to find them by secure union'
+        )
+
+
+def level_items(found: Levels) -> list[str]:
+    """A party's levels as the items of one union."""
+    return [json.dumps([name, level]) for name, levels in found.items() for level in levels]
+
+
+def united_levels(names: Iterable[str], items: Iterable[str]) -> Levels:
+    """The sorted levels of each of `names`, from the union of the parties' `level_items`."""
+    levels: Levels = {name: [] for name in names}
+    for name, level in sorted(map(json.loads, items)):
+        levels[name].append(level)
+    return levels
+
+
+def _lacking(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
+    keys = set(map(name_key, names))
+    return [name for name in wanted if name_key(name) not in keys]
