@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 Blocks = NDArray[np.uint64]
 
-_CHUNK = 1 << 16  # blocks hashed at a time
+CHUNK = 1 << 16
+"""The blocks that are hashed at a time."""
 
 
 class Permutation:
@@ -36,44 +37,32 @@ class TweakableHash:
     """
 
     def __init__(self, key: bytes) -> None:
-        self._inner, self._outer = Permutation(key), Permutation(key)
+        self.inner, self.outer = Permutation(key), Permutation(key)
         self._reserved = 0
 
-    def reserve(self, count: int) -> NDArray[np.uint64]:
-        """Return `count` indices that were never returned before."""
+    def reserve(self, count: int) -> int:
+        """Return the first of `count` consecutive indices that were never handed out before."""
         self._reserved += count
-        return np.arange(self._reserved - count, self._reserved, dtype=np.uint64)
+        return self._reserved - count
 
-    def words(self, blocks: Blocks, indices: NDArray[np.uint64], words: int) -> NDArray[np.uint64]:
-        """Hash each block to `words` words. The result has shape (words, count)."""
+    def words(self, blocks: Blocks, first: int, words: int) -> NDArray[np.uint64]:
+        """Hash each block, with indices from `first` on, to `words` words. The result has shape (words, count)."""
+        if not words:
+            return np.empty((0, len(blocks)), np.uint64)
         numbers = np.arange(-(-words // 2), dtype=np.uint64)[:, None, None]
         digests = np.empty((len(numbers), 2, len(blocks)), np.uint64)
-        step = max(_CHUNK // max(len(numbers), 1), 128)
+        step = max(CHUNK // len(numbers), 128)
         for start in range(0, len(blocks), step):
             part = slice(start, start + step)
-            inner = self._inner(blocks[part])
+            inner = self.inner(blocks[part])
             tweaked = inner ^ numbers
-            tweaked[..., 1] ^= indices[part]
-            outer = self._outer(tweaked)
+            tweaked[..., 1] ^= np.arange(first + start, first + start + len(inner), dtype=np.uint64)
+            outer = self.outer(tweaked)
             outer ^= inner
             digests[..., part] = outer.transpose(0, 2, 1)
         return digests.reshape(2 * len(numbers), len(blocks))[:words]
 
-    def bits(self, blocks: Blocks, indices: NDArray[np.uint64]) -> NDArray[np.uint8]:
-        """The lowest bit of each digest that `words` gives, packed. This is the inner loop of AND triples."""
-        digests = np.empty(len(blocks), np.uint8)
-        for start in range(0, len(blocks), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            inner = self._inner(blocks[part])
-            inner[:, 1] ^= indices[part]  # leaves the first word as it was
-            np.bitwise_xor(_low_bytes(self._outer(inner)), _low_bytes(inner), out=digests[part])
-        return np.packbits(digests & 1, bitorder="little")
-
 
 def low_bits(blocks: Blocks) -> NDArray[np.uint8]:
     """The lowest bit of each block, one to a byte."""
-    return _low_bytes(blocks) & 1
-
-
-def _low_bytes(blocks: Blocks) -> NDArray[np.uint8]:
-    return blocks.view(np.uint8)[..., 0]
+    return blocks.view(np.uint8)[..., 0] & np.uint8(1)

@@ -5,6 +5,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from ppsom.crypto.bits import pack
 from ppsom.crypto.generator import Generator
 from ppsom.crypto.hashes import Permutation, TweakableHash
+from ppsom.crypto.ot.bit_hash import digest_bits
 
 KEY = bytes(range(16))
 
@@ -23,15 +24,20 @@ def test_the_permutation_gives_the_fips_197_vector():
 def test_digests_follow_the_formula(count, words):
     hasher, blocks = TweakableHash(KEY), Generator(KEY).ring((count, 2))
     hasher.reserve(11)
-    indices = hasher.reserve(count)
-    digests = hasher.words(blocks, indices, words)
+    first = hasher.reserve(count)
+    digests = hasher.words(blocks, first, words)
     for row in (0, count // 2, count - 1):
         inner = aes(int.from_bytes(blocks[row].tobytes(), "little"))
         for word in (0, words // 2, words - 1):
             number = word // 2
             expected = aes(inner ^ number ^ (number ^ (11 + row)) << 64) ^ inner
             assert digests[word, row] == (expected >> 64 * (word % 2)) % 2**64
-    assert np.array_equal(hasher.bits(blocks, indices), pack(digests[0] & 1))
+
+
+@pytest.mark.parametrize("count", [0, 8, 70_000])
+def test_the_compiled_bits_are_those_of_the_digests(count):
+    hasher, blocks = TweakableHash(KEY), Generator(KEY).ring((count, 2))
+    assert np.array_equal(digest_bits(hasher, blocks, 2**40 - 3), pack(hasher.words(blocks, 2**40 - 3, 1)[0] & 1))
 
 
 def test_equal_blocks_get_unrelated_digests():

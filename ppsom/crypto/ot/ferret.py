@@ -41,8 +41,10 @@ class Ferret:
         self._trees = TREES // batches
         self._delta, self._tape, self._public = delta, tape, public
         self._permute = Permutation(public.key())
-        self._secret = _aligned((SECRET, 2, 2))
-        self._sent, self._received = _aligned((2, LEAVES * self._trees, 2))
+        # One large array gets huge pages, which speed up the picks from its middle.
+        size = LEAVES * self._trees
+        self._sent, secret, self._received = np.split(_aligned(2 * size + 2 * SECRET), [size, size + 2 * SECRET])
+        self._secret = secret.reshape(SECRET, 2, 2)
         self._start_round(sent, received)
 
     def offer(self) -> Blocks:
@@ -103,9 +105,8 @@ class Ferret:
         return left, right
 
 
-def _aligned(shape: tuple[int, ...]) -> Blocks:
-    """An empty array that starts on a cache line, so that no pick straddles two."""
-    size = int(np.prod(shape))
-    words = np.empty(size + 8, np.uint64)
+def _aligned(count: int) -> Blocks:
+    """Room for `count` blocks that starts on a cache line, so that no pick straddles two."""
+    words = np.empty(2 * count + 8, np.uint64)
     start = -words.ctypes.data % 64 // 8
-    return words[start : start + size].reshape(shape)
+    return words[start : start + 2 * count].reshape(count, 2)

@@ -1,4 +1,4 @@
-"""The compiled inner loops of Ferret. Importing this module imports numba, so small jobs never do."""
+"""The compiled inner loops of bulk OT. Importing this module imports numba, so small jobs never do."""
 
 from typing import Any
 
@@ -40,6 +40,24 @@ def mend_level(left: Words, right: Words, errors: Words, unknown: NDArray[np.int
         row = unknown[at >> 1]
         left[row, at] ^= errors[at]
         right[row, at] ^= errors[at]
+
+
+@njit(cache=True, nogil=True)
+def add_indices(words: Words, first: int) -> None:
+    """XOR `first`, `first` + 1, ... into the second word of each block of a flat array."""
+    for at in range(len(words)):
+        words[at] ^= np.uint64((first + (at >> 1)) & -(at & 1))
+
+
+@njit(cache=True, nogil=True)
+def pack_low_bits(one: Words, other: Words, packed: NDArray[np.uint8]) -> None:
+    """Fill `packed` with the lowest bit of each block of `one` ^ `other`, which are flat."""
+    for byte in range(len(packed)):
+        bits = np.uint64(0)
+        for bit in range(8):
+            at = np.uint64(16 * byte + 2 * bit)  # unsigned, to spare the test for a negative index
+            bits |= ((one[at] ^ other[at]) & np.uint64(1)) << np.uint64(bit)
+        packed[byte] = bits
 
 
 @njit(cache=True, nogil=True)

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from ppsom.crypto.bits import pack, to_planes
 from ppsom.crypto.hashes import Blocks, TweakableHash, low_bits
-from ppsom.engine.ot.link import Batch, draw
+from ppsom.engine.ot.link import SMALL_JOB, Batch, draw
 from ppsom.runtime import Party
 
-Digest = Callable[[TweakableHash, Blocks, NDArray[np.uint64]], NDArray[Any]]
+Digest = Callable[[TweakableHash, Blocks, int, int], NDArray[Any]]
 
 
 class Pads(NamedTuple):
@@ -31,28 +31,32 @@ class Pads(NamedTuple):
     """The peer's `one` where the choice is 1, and its `zero` elsewhere."""
 
 
-async def word_pads(me: Party, peers: Sequence[str], count: int, words: int) -> dict[str, Pads]:
-    """Make `count` OTs each way. Pads are uint64 (words, count), and choices are zeros and ones."""
-    use = partial(_hash_batch, partial(TweakableHash.words, words=words), np.asarray)
-    batches = await draw(me, peers, max(-(-count // 8), 1) * 8, use)
+async def word_pads(me: Party, peers: Sequence[str], count: int, words: int | tuple[int, int]) -> dict[str, Pads]:
+    """Make `count` OTs each way. Pads are uint64 (words, count), and choices are zeros and ones.
+
+    A pair of `words` sets the pads sent and the pads received apart: 0 spares hashing a direction that is not needed.
+    """
+    widths = words if isinstance(words, tuple) else (words, words)
+    batches = await draw(
+        me, peers, max(-(-count // 8), 1) * 8, partial(_hash_batch, TweakableHash.words, widths, np.asarray)
+    )
     return {peer: _join(parts, count) for peer, parts in batches.items()}
 
 
 async def bit_pads(me: Party, peers: Sequence[str], size: int, bits: int) -> dict[str, Pads]:
     """Make 8 * `size` OTs each way, bit-sliced. Pads are uint8 (bits, size), and choices are packed."""
-    use = partial(_hash_batch, partial(_planes, bits=bits), pack)
-    batches = await draw(me, peers, 8 * max(size, 1), use)
+    batches = await draw(me, peers, 8 * max(size, 1), partial(_hash_batch, _planes, (bits, bits), pack))
     return {peer: _join(parts, size) for peer, parts in batches.items()}
 
 
-def _hash_batch(digest: Digest, store_choices: Callable[[NDArray[np.uint8]], NDArray[np.uint8]], batch: Batch) -> Pads:
+def _hash_batch(digest: Digest, widths: tuple[int, int], store: Callable[[Any], Any], batch: Batch) -> Pads:
     count = len(batch.sent)
-    indices = batch.sent_hash.reserve(count)
-    zero = digest(batch.sent_hash, batch.sent, indices)
+    first = batch.sent_hash.reserve(count)
+    zero = digest(batch.sent_hash, batch.sent, first, widths[0])
     _add_delta(batch.sent, batch.delta)
-    one = digest(batch.sent_hash, batch.sent, indices)
-    chosen = digest(batch.received_hash, batch.received, batch.received_hash.reserve(count))
-    return Pads(zero, one, store_choices(low_bits(batch.received)), chosen)
+    one = digest(batch.sent_hash, batch.sent, first, widths[0])
+    chosen = digest(batch.received_hash, batch.received, batch.received_hash.reserve(count), widths[1])
+    return Pads(zero, one, store(low_bits(batch.received)), chosen)
 
 
 def _add_delta(blocks: Blocks, delta: Blocks) -> None:
@@ -64,10 +68,12 @@ def _add_delta(blocks: Blocks, delta: Blocks) -> None:
     words[whole:] ^= row[: len(words) - whole]
 
 
-def _planes(hasher: TweakableHash, blocks: Blocks, indices: NDArray[np.uint64], bits: int) -> NDArray[np.uint8]:
-    if bits == 1:
-        return hasher.bits(blocks, indices)[None]
-    words = hasher.words(blocks, indices, -(-bits // 64))
+def _planes(hasher: TweakableHash, blocks: Blocks, first: int, bits: int) -> NDArray[np.uint8]:
+    if bits == 1 and first + len(blocks) > 2 * SMALL_JOB:
+        from ppsom.crypto.ot.bit_hash import digest_bits  # the same bits, faster; by now numba is loaded
+
+        return digest_bits(hasher, blocks, first)[None]
+    words = hasher.words(blocks, first, -(-bits // 64))
     return np.concatenate([to_planes(word, min(bits - 64 * at, 64)) for at, word in enumerate(words)])
 
 

@@ -41,7 +41,7 @@ async def multiply(me: Party, peer: str, values: Words) -> Words:
 
 async def cross_products(me: Party, peers: Sequence[str], a: Words, b: Words) -> Mapping[str, tuple[Words, Words]]:
     """Return, for each peer, shares of (my `a` * its `b`, its `a` * my `b`) modulo 2**64."""
-    choices = (a >> _SHIFTS).astype(np.uint8) & 1
+    choices = (a >> _SHIFTS).astype(np.uint8) & np.uint8(1)
     pads = await word_pads(me, peers, choices.size, 1)
     for peer in peers:
         await transfer.choose(me, peer, pads[peer], choices.ravel())
@@ -78,7 +78,7 @@ async def multiply_mod(me: Party, peer: str, values: Sequence[int], modulus: int
         raise InputError(f"the modulus must be at least 2, not {modulus}")
     bits = (modulus - 1).bit_length()
     side = _offer_residues if me.name < peer else _pick_residues
-    step = max(64 * CHUNK * 64 // bits**2, 1) if bits > 64 else CHUNK
+    step = max(CHUNK // (1 + bits // 64) ** 2, 1)
     shares: list[int] = []
     for start in range(0, len(values), step):
         terms = await side(me, peer, [int(value) % modulus for value in values[start : start + step]], modulus, bits)
@@ -87,7 +87,7 @@ async def multiply_mod(me: Party, peer: str, values: Sequence[int], modulus: int
 
 
 async def _offer_residues(me: Party, peer: str, values: list[int], modulus: int, bits: int) -> list[int]:
-    pads = (await word_pads(me, [peer], len(values) * bits, -(-bits // 64) + _STATISTICAL_WORDS))[peer]
+    pads = await transfer.pads_to(me, peer, len(values) * bits, -(-bits // 64) + _STATISTICAL_WORDS)
     zeros, ones = map(_integers, await transfer.aligned_pads(me, peer, pads))
     offsets = (value << bit for value in values for bit in range(bits))
     width = -(-bits // 8)
@@ -100,7 +100,7 @@ async def _offer_residues(me: Party, peer: str, values: list[int], modulus: int,
 
 async def _pick_residues(me: Party, peer: str, values: list[int], modulus: int, bits: int) -> list[int]:
     choices = [value >> bit & 1 for value in values for bit in range(bits)]
-    pads = (await word_pads(me, [peer], len(choices), -(-bits // 64) + _STATISTICAL_WORDS))[peer]
+    pads = await transfer.pads_from(me, peer, len(choices), -(-bits // 64) + _STATISTICAL_WORDS)
     await transfer.choose(me, peer, pads, np.array(choices, np.uint8))
     corrections = await me.receive_array(peer, "ot/residues", np.uint8, (len(choices), -(-bits // 8)))
     return [pad + choice * fix for pad, choice, fix in zip(_integers(pads.chosen), choices, _integers(corrections.T))]

@@ -21,19 +21,19 @@ Words = NDArray[np.uint64]
 
 async def send_random(me: Party, receiver: str, count: int, words: int) -> Words:
     """Return random pads, (2, count, words), of which `receiver` gets one for each OT."""
-    pads = await _pads(me, receiver, count, words)
+    pads = await pads_to(me, receiver, count, words)
     return np.stack([pads.zero.T, pads.one.T])
 
 
 async def receive_random(me: Party, sender: str, count: int, words: int) -> tuple[Bytes, Words]:
     """Return random choices, (count,), and the pads that they name, (count, words)."""
-    pads = await _pads(me, sender, count, words)
+    pads = await pads_from(me, sender, count, words)
     return pads.choices, pads.chosen.T
 
 
 async def send_correlated(me: Party, receiver: str, offsets: Words) -> Words:
     """Return random w, shaped like `offsets` (count, words). The receiver gets w + choice * offset mod 2**64."""
-    zero, one = await aligned_pads(me, receiver, await _pads(me, receiver, *offsets.shape))
+    zero, one = await aligned_pads(me, receiver, await pads_to(me, receiver, *offsets.shape))
     await me.send(receiver, "ot/correlated", zero + offsets.T - one)
     return zero.T
 
@@ -41,7 +41,7 @@ async def send_correlated(me: Party, receiver: str, offsets: Words) -> Words:
 async def receive_correlated(me: Party, sender: str, choices: Bytes, words: int) -> Words:
     """Return w + choice * offset for each OT, (count, words)."""
     choices = checked_choices(choices)
-    pads = await _pads(me, sender, len(choices), words)
+    pads = await pads_from(me, sender, len(choices), words)
     await choose(me, sender, pads, choices)
     corrections = await me.receive_array(sender, "ot/correlated", np.uint64, pads.chosen.shape)
     return (pads.chosen + choices * corrections).T
@@ -50,14 +50,14 @@ async def receive_correlated(me: Party, sender: str, choices: Bytes, words: int)
 async def send_chosen(me: Party, receiver: str, pairs: Bytes) -> None:
     """Offer pairs of messages of one length, (count, 2, length)."""
     count, _, length = pairs.shape
-    pads = await aligned_pads(me, receiver, await _pads(me, receiver, count, -(-length // 8)))
+    pads = await aligned_pads(me, receiver, await pads_to(me, receiver, count, -(-length // 8)))
     await me.send(receiver, "ot/messages", pairs ^ np.stack([_as_bytes(pad, length) for pad in pads], axis=1))
 
 
 async def receive_chosen(me: Party, sender: str, choices: Bytes, length: int) -> Bytes:
     """Return the message of each pair that `choices` names, (count, length)."""
     choices = checked_choices(choices)
-    pads = await _pads(me, sender, len(choices), -(-length // 8))
+    pads = await pads_from(me, sender, len(choices), -(-length // 8))
     await choose(me, sender, pads, choices)
     pairs = await me.receive_array(sender, "ot/messages", np.uint8, (len(choices), 2, length))
     pad = _as_bytes(pads.chosen, length)
@@ -78,9 +78,17 @@ async def aligned_pads(me: Party, receiver: str, pads: Pads) -> tuple[Words, Wor
     return pads.zero ^ swap, pads.one ^ swap
 
 
-async def _pads(me: Party, peer: str, count: int, words: int) -> Pads:
-    pads = (await word_pads(me, [peer], count, words))[peer]
-    me.observe("ot/pads", tuple(pads))
+async def pads_to(me: Party, receiver: str, count: int, words: int) -> Pads:
+    """The sender's side of random OTs in one direction: `zero` and `one`."""
+    pads = (await word_pads(me, [receiver], count, (words, 0)))[receiver]
+    me.observe("ot/pads", (pads.zero, pads.one))
+    return pads
+
+
+async def pads_from(me: Party, sender: str, count: int, words: int) -> Pads:
+    """The receiver's side of random OTs in one direction: `choices` and `chosen`."""
+    pads = (await word_pads(me, [sender], count, (0, words)))[sender]
+    me.observe("ot/pads", (pads.choices, pads.chosen))
     return pads
 
 

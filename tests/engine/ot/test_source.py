@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from ppsom.crypto.hashes import TweakableHash
+from ppsom.crypto.ot import bit_hash
 from ppsom.engine.ot import link, pads, source, transfer
 from ppsom.engine.ot.source import OtSource
 from ppsom.runtime import simulate
@@ -82,25 +84,31 @@ def test_correlations_hold_across_chunks_and_rounds_of_ferret(parties):
 
 def test_no_ot_and_no_tweak_serves_twice(monkeypatch):
     spent, tweaks = [], defaultdict(list)
-    hash_batch, reserve = pads._hash_batch, TweakableHash.reserve
+    hash_batch = pads._hash_batch
 
-    def watch_batch(digest, store, batch):
+    def watch_batch(digest, widths, store, batch):
         spent.append(batch.sent[:, 1].copy())
-        return hash_batch(digest, store, batch)
+        return hash_batch(digest, widths, store, batch)
 
-    def watch_reserve(self, count):
-        tweaks[self].append(reserve(self, count))
-        return tweaks[self][-1]
+    def watched(digest):
+        def watch(hasher, blocks, first, *args):
+            tweaks[hasher].append((first, first + len(blocks)))
+            return digest(hasher, blocks, first, *args)
+
+        return watch
 
     monkeypatch.setattr(pads, "_hash_batch", watch_batch)
-    monkeypatch.setattr(TweakableHash, "reserve", watch_reserve)
+    monkeypatch.setattr(TweakableHash, "words", watched(TweakableHash.words))
+    monkeypatch.setattr(bit_hash, "digest_bits", watched(bit_hash.digest_bits))
     make(2, ("bit_triples", 8, 2), ("triples", 9), ("and_triples", 150_000, 1), ("bit_triples", 1000, 0))
     words = np.concatenate(spent)
     assert len(words) == 2 * (8 + 64 * 9 + 8 * 150_000 + 1000)
     assert np.diff(np.sort(words)).all()
-    assert all((np.diff(np.concatenate(indices).astype(np.int64)) > 0).all() for indices in tweaks.values())
-    block = np.zeros((1, 2), np.uint64)
-    keys = Counter(hasher.words(block, block[0, :1], 2).tobytes() for hasher in tweaks)
+    for spans in tweaks.values():
+        uses = Counter(spans)
+        assert set(uses.values()) in ({1}, {2})  # a sender hashes both blocks of an OT
+        assert all(stop <= start for (_, stop), (start, _) in pairwise(uses))
+    keys = Counter(hasher.inner(np.zeros(2, np.uint64)).tobytes() for hasher in tweaks)
     assert list(keys.values()) == [2] * 4  # two uses in two directions, each keyed alike at both ends
 
 
