@@ -99,13 +99,8 @@ def _reduce(pads: NDArray[Any], shape: tuple[int, ...], primes: Residues) -> Res
     return (low + high * np.array([pow(2, 63, p) for p in primes.tolist()], np.uint64)) % primes
 
 
-def _discloses(public: Public) -> list[str]:
-    dealt = public.preprocessing == "dealer"
-    return discloses(public) + ["The dealer and either party, together, learn the other party's vector."] * dealt
-
-
 def _traffic(public: Public) -> int:
     return 3 * longest(public) * product_bound(scaled_range(public), longest(public)).bit_length()
 
 
-PROTOCOL = Protocol(run=running(secure_product), discloses=_discloses, traffic=_traffic)
+PROTOCOL = Protocol(run=running(secure_product), discloses=discloses, traffic=_traffic)
