@@ -17,6 +17,7 @@ _HOMES = {
     "run": "ppsom.scenario.running",
     "simulate": "ppsom.api.simulation",
     "simulate_async": "ppsom.api.simulation",
+    "sweep": "ppsom.scenario.sweep",
 }
 
 __all__ = ["Deadlock", "Error", "InputError", "MalformedMessage", "PartyFailed", "RunError", "UnreadMessages"]

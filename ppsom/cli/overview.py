@@ -10,6 +10,7 @@ from ppsom.runs.reader import Run
 from ppsom.transcript import Cost
 
 _MOST_RESULTS = 5
+_DESCRIPTIVE = ("shape", "topology", "rows", "columns", "filled", "label")  # these only describe a map's tables
 
 
 def print_overview(run: Run) -> None:
@@ -38,6 +39,8 @@ def print_overview(run: Run) -> None:
     print("Discloses:")
     for sentence in summary["discloses"]:
         print_wrapped(sentence, "  - ", "    ")
+    if unused := summary["params"].get("unused"):
+        print_wrapped(f"Unused under this protocol: {', '.join(f'params.{key}' for key in unused)}")
     for warning in summary["warnings"]:
         print_wrapped(warning, "Warning: ")
 
@@ -51,8 +54,10 @@ def print_results(run: Run) -> None:
         result = getattr(output, "result", output)
         fields = result.items() if isinstance(result, dict) else [("value", result)]
         files = [f"{stem}.csv" for stem in getattr(output, "tables", {})]
-        parts = files + [f"{key} = {_brief(value)}" for key, value in fields]
+        parts = files + [f"{key} = {_brief(value)}" for key, value in fields if key not in _DESCRIPTIVE or not files]
         print_wrapped(f"{name}: {', '.join(parts) or 'nothing'}", "  ", "    ")
+        if filled := dict(fields).get("filled"):
+            print_wrapped(f"missing values that took their column's mean: {_brief(filled, 400)}", "    ", "    ")
 
 
 def print_next(run: Run, *commands: str) -> None:
@@ -65,8 +70,8 @@ def _few(names: Sequence[str]) -> str:
     return ", ".join(names if len(names) <= 12 else [*names[:3], f"... ({len(names):,} in all)", names[-1]])
 
 
-def _brief(value: object) -> str:
+def _brief(value: object, width: int = 60) -> str:
     if isinstance(value, float) and float(f"{value:.12g}") != value:
         return f"{value:.6g}"
     text = json.dumps(jsonable(value), ensure_ascii=False)
-    return text if len(text) <= 60 else text[:56] + " ..."
+    return text if len(text) <= width else text[: width - 4] + " ..."

@@ -31,6 +31,8 @@ async def act(me: Party, coroutine: Callable[..., Awaitable[Any]], *args: Any) -
         if me.last_received:
             text += " (its last message was {1!r} from {0})".format(*me.last_received)
         raise PartyFailed(text) from error
+    finally:
+        me.end_sessions()
 
 
 @asynccontextmanager

@@ -113,6 +113,10 @@ class Party:
             self._sessions[factory] = factory(self)
         return self._sessions[factory]
 
+    def end_sessions(self) -> None:
+        """Sessions hold much memory, and refer back to this party."""
+        self._sessions.clear()
+
     def progress(self, done: int, total: int) -> None:
         """Move the progress bar, if there is one."""
         if self._progress:

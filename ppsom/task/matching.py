@@ -8,6 +8,8 @@ import numpy as np
 
 from ppsom.runs import Outcome
 
+_SIMPLE = (str, int, float)
+
 
 @attrs.frozen
 class Match:
@@ -19,6 +21,8 @@ class Match:
 
 def same(ours: Any, theirs: Any, tolerance: float = 0.0) -> bool:
     """Deep equality of outcomes and payloads. Floats may differ by `tolerance`, absolute or relative."""
+    if type(ours) in _SIMPLE and type(theirs) in _SIMPLE and ours == theirs:
+        return True
     if isinstance(ours, Outcome) and isinstance(theirs, Outcome):
         return same([ours.result, ours.tables], [theirs.result, theirs.tables], tolerance)
     if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
