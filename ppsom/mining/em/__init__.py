@@ -1,0 +1,1 @@
+"""A Gaussian mixture, fitted by expectation maximisation to rows that are split among sites."""

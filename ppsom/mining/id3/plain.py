@@ -1,0 +1,47 @@
+"""ID3 on pooled rows, and the table of x ln x that `secure` shares with it."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ppsom.mining.id3.tree import Growth, Ints, Tallies, Tree
+
+
+def fraction_bits(rows: int) -> int:
+    """The fraction bits at which x ln x of up to `rows` rows stays below 2**62."""
+    return min(48, 62 - (rows * rows.bit_length()).bit_length())
+
+
+def x_ln_x(rows: int) -> Ints:
+    """x ln x in fixed point, for x from 0 to `rows`.
+
+    Only the logarithms of primes are rounded, and the others are their sums. So scores that are equal as real numbers
+    are equal here, and rounding never breaks a tie.
+    """
+    logarithms, one = np.zeros(rows + 1, np.int64), 1 << fraction_bits(rows)
+    for prime in range(2, rows + 1):
+        if not logarithms[prime]:
+            power = prime
+            while power <= rows:
+                logarithms[power::power] += round(one * math.log(prime))
+                power *= prime
+    return logarithms * np.arange(rows + 1)
+
+
+def best_slots(rows: int) -> Callable[[Tallies], Ints]:
+    """The rule that picks each node's attribute of greatest gain; of several, the first."""
+    table = x_ln_x(rows)
+    return lambda tallies: tallies.scores(table[tallies.terms]).argmin(axis=1)
+
+
+def grow(growth: Growth, choose: Callable[[Tallies], Ints]) -> Tree:
+    """The tree of all the rows. A leaf has its commonest class, or its parent's if no row reaches it."""
+    while True:
+        counts = growth.class_counts()
+        leaves = (counts.max(axis=1) == counts.sum(axis=1)) | growth.at_bottom
+        labels = np.where(counts.any(axis=1, keepdims=True), counts, growth.parent_counts).argmax(axis=1)
+        growth.close(leaves, labels[leaves])
+        if not growth.open:
+            return growth.tree
+        growth.split(choose(growth.tallies()))

@@ -1,0 +1,1 @@
+"""Frequent itemsets and association rules of baskets that are split among sites."""

@@ -1,0 +1,73 @@
+"""Association rules as Kantarcioglu and Clifton have them: local pruning, a union by commutative encryption, a ring.
+
+The engine stands in for the two-party comparison between the ends of the ring.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ppsom.blocks.commutative import commutative_union
+from ppsom.blocks.sums import ring_pass, ring_sum
+from ppsom.mining.rules.apriori import MAX_QUESTIONS, Questions
+from ppsom.mining.rules.baskets import Ints
+from ppsom.mining.rules.secure import passing
+from ppsom.mining.rules.task import discloses, mine
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.task import Protocol
+
+MODULUS = 1 << 64
+
+
+async def kantarcioglu_clifton(me: Party, value: Mapping[str, Any]) -> Outcome:
+    """Return what Apriori finds in the pooled baskets. Only candidates that are frequent at some site are summed.
+
+    Learns: all get the result and those candidates, as `unions`: their places among the candidates of each length.
+    Breaks: the first site counts the locally frequent sets that any sites have in common. A site's two neighbours get
+    its excesses, and the first and the last site get the pooled ones.
+    """
+    unions: list[list[int]] = []
+
+    async def judge(me: Party, questions: Questions, excess: Ints) -> Any:
+        asked = list(range(len(excess)))
+        if questions.kind == "support":
+            asked = await _frequent_somewhere(me, excess)
+            unions.append(asked)
+        passed = np.zeros(len(excess), bool)
+        if asked:
+            passed[asked] = await passing(me, questions, await _ring_shares(me, excess[asked], questions.kind))
+        return passed
+
+    outcome = await mine(me, value, judge, ring_sum)
+    me.disclose("unions", unions)
+    return outcome
+
+
+async def _frequent_somewhere(me: Party, excess: Ints) -> list[int]:
+    """Each site's list is padded with fakes to the number of candidates."""
+    own = map(str, np.flatnonzero(excess >= 0))
+    union = await commutative_union(me, own, max_length=len(str(MAX_QUESTIONS)), max_items=len(excess))
+    return sorted(map(int, union))
+
+
+async def _ring_shares(me: Party, excess: Ints, kind: str) -> Ints:
+    """Shares of the pooled excess: the masked total at the last site, less the mask at the first."""
+    held = await ring_pass(me, excess.tolist(), MODULUS, tag=f"rules/{kind}")
+    shares = np.array(held or [0] * len(excess), np.uint64).view(np.int64)
+    return shares if me.index else -shares
+
+
+def _discloses(public: Public) -> list[str]:
+    return [*discloses(public), "Every party learns which candidate itemsets are frequent at one site or more."]
+
+
+PROTOCOL = Protocol(
+    run=kantarcioglu_clifton,
+    discloses=_discloses,
+    leaks=(
+        "A site's two neighbours recover its counts, the first and the last site the pooled counts, "
+        "and the first site alone how many frequent itemsets any sites have in common."
+    ),
+)

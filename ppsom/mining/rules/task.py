@@ -1,0 +1,114 @@
+"""The `association-rules` task: sites hold baskets, and all learn which itemsets and rules pass the thresholds."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Annotated, Any
+
+import attrs
+from msgspec import Meta
+
+from ppsom.blocks.columns import check_levels
+from ppsom.blocks.exact import COUNTS
+from ppsom.mining.rules.apriori import Apriori, Questions
+from ppsom.mining.rules.baskets import Baskets, Ints, agree, check_whole, listed_items, pooled_items, prepare
+from ppsom.mining.rules.thresholds import threshold
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.task import Task
+
+OPENS = {
+    "levels": "the items that occur, however rarely, and not who holds them",
+    "support": "the number of baskets, and how many of them hold each frequent itemset",
+}
+
+Judge = Callable[[Party, Questions, Ints], Awaitable[Any]]
+
+
+@attrs.frozen(kw_only=True)
+class Params:
+    """A row's `items` are split on `separator`, by default ";". With `basket`, rows are grouped by that column."""
+
+    items: str = "items"
+    separator: Annotated[str, Meta(min_length=1)] | None = None
+    basket: str | None = None
+    support: int | float | str
+    confidence: int | float | str = 0.8
+    max_length: Annotated[int, Meta(ge=1)] | None = None
+    levels: dict[str, list[str | int]] = attrs.Factory(dict)
+
+
+async def mine(
+    me: Party, value: Mapping[str, Any], judge: Judge, add: Callable[..., Awaitable[list[Fraction]]]
+) -> Outcome:
+    """Run Apriori. `judge` answers questions from this site's excesses, and `add` sums counts that are to be opened."""
+    items = await agree(me, value)
+    search, baskets = Apriori(me.public, len(items)), Baskets(items, value)
+    for me.step, questions in enumerate(search):
+        search.answer(questions, await judge(me, questions, questions.excess(baskets)))
+    counts = None
+    if "support" in me.public.open:
+        counts = list(
+            map(int, await add(me, baskets.counts([(), *search.itemsets]).tolist(), COUNTS, tag="rules/counts"))
+        )
+    return _outcome(me.public, items, search, counts)
+
+
+def discloses(public: Public) -> list[str]:
+    opened = ["levels"] * (listed_items(public) is None) + ["support"] * ("support" in public.open)
+    return [
+        "Every party learns which itemsets and rules pass the thresholds.",
+        *(f"Every party learns {OPENS[item]}." for item in opened),
+    ]
+
+
+def _outcome(public: Public, items: Sequence[str], search: Apriori, counts: list[int] | None) -> Outcome:
+    def named(itemset: Iterable[int]) -> list[str]:
+        return [items[item] for item in sorted(itemset)]
+
+    itemsets = list(map(named, search.itemsets))
+    rules: list[dict[str, Any]] = [{"if": named(x), "then": named(set(both) - set(x))} for both, x in search.rules]
+    result: dict[str, Any] = {"itemsets": itemsets, "rules": rules}
+    joined = (public.params["separator"] or ";").join
+    tables: dict[str, dict[str, Any]] = {
+        "itemsets": {"items": list(map(joined, itemsets))},
+        "rules": {side: [joined(rule[side]) for rule in rules] for side in ("if", "then")},
+    }
+    if counts is not None:
+        count = dict(zip([(), *search.itemsets], counts))
+        for rule, (both, premise) in zip(rules, search.rules):
+            rule.update(count=count[both], support=count[both] / count[()], confidence=count[both] / count[premise])
+        result.update(baskets=counts[0], counts=counts[1:])
+        tables["itemsets"].update(count=counts[1:], support=[number / counts[0] for number in counts[1:]])
+        tables["rules"].update({key: [rule[key] for rule in rules] for key in ("count", "support", "confidence")})
+    if listed_items(public) is None:
+        result["levels"] = {public.params["items"]: list(items)}
+    return Outcome(result, tables)
+
+
+def _check(public: Public) -> None:
+    for key in ("support", "confidence"):
+        threshold(public, key)
+    column = [public.params["items"]]
+    check_levels(public, column, column * (listed_items(public) is None))
+
+
+def _reference(public: Public, inputs: Mapping[str, Any]) -> dict[str, Outcome]:
+    items = pooled_items(public, inputs)
+    search, baskets = Apriori(public, len(items)), Baskets(items, *(inputs[name] for name in public.parties))
+    for questions in search:
+        search.answer(questions, questions.excess(baskets) >= 0)
+    counts = baskets.counts([(), *search.itemsets]).tolist() if "support" in public.open else None
+    return dict.fromkeys(public.parties, _outcome(public, items, search, counts))
+
+
+TASK = Task(
+    summary="The frequent itemsets and association rules of baskets that are split among sites",
+    params=Params,
+    partitions=("horizontal",),
+    opens=OPENS,
+    column_params=("items", "basket"),
+    check=_check,
+    prepare=prepare,
+    cast=check_whole,
+    reference=_reference,
+)
