@@ -14,7 +14,7 @@ from ppsom.leakage.scoring.score import EXAMPLES, Score, check_shape, positions,
 from ppsom.leakage.truths import Truth
 
 WITHIN = 0.01  # of a column's range
-EXACTLY = 1e-6  # relative, for a column with no range
+EXACTLY = 1e-6  # relative, where no column has a range
 LUCK = 1e-6  # of naming a number or a string exactly
 ENOUGH = 20  # items, for the commonest one to mean something
 _CONSTANTS_TRIED = 64
@@ -30,7 +30,7 @@ def rows(guess: Guess, truth: Truth) -> Score:
     if not true.size:
         return Score(0.0, 0.0, 1.0, 0, len(whole))
     ranges = np.ptp(whole, axis=0) if truth.ranges is None else np.broadcast_to(truth.ranges, whole.shape[1:])
-    tolerance = np.where(ranges > 0, WITHIN * ranges, EXACTLY * np.maximum(np.abs(whole).max(axis=0), EXACTLY))
+    tolerance = _tolerance(whole, ranges)
 
     def paired(value: Any) -> Floats:
         guessed = table(value)
@@ -47,7 +47,8 @@ def rows(guess: Guess, truth: Truth) -> Score:
         blind += [np.median(true, axis=0), *true[:: -(-len(true) // _CONSTANTS_TRIED)]]
     if not guess.ordered:
         blind.append(paired(np.random.default_rng(0).permuted(table(guess.value), axis=0)))
-    luck = 1 / guess.choices if guess.choices else float(np.prod(np.where(ranges > 0, 2 * WITHIN, LUCK)))
+    varying = int((ranges > 0).sum())
+    luck = 1 / guess.choices if guess.choices else (2 * WITHIN) ** varying if varying else LUCK
     guessed = paired(guess.value)
     found = right(guessed)
     examples = [Example(int(at[i]), shown_row(true[i]), shown_row(guessed[i])) for i in _telling(found)]
@@ -89,6 +90,13 @@ def members(guess: Guess, truth: Truth) -> Score:
     examples = [Example(None, item, item if item in guessed else None) for item in shown]
     either = len(guessed | true)
     return _tested(len(guessed & true), either, either, rates, examples)
+
+
+def _tolerance(true: Floats, ranges: Floats) -> Floats:
+    """A constant column is held to the narrowest other one. If all are constant, six digits must agree."""
+    if (varies := ranges > 0).any():
+        return WITHIN * np.where(varies, ranges, ranges[varies].min())
+    return EXACTLY * np.maximum(np.abs(true).max(axis=0), EXACTLY)
 
 
 def _tested(right: int, items: int, total: int, rates: list[Any], examples: list[Example]) -> Score:

@@ -33,7 +33,7 @@ def profiles(world: View, victim: str, searches: int) -> Floats:
 
 
 def log_sizes(world: View, victim: str, left: Ints, right: Ints) -> Floats:
-    """Of the sums that the vertical `paper` protocol compared with zero: the distance to `right` less that to `left`."""
+    """Of the sums that vertical `paper` compared with zero: the distance to `right` less that to `left`."""
     total = np.sum([local_distances(world, party, len(left)) for party in world.public.parties], axis=0)
     return log_size(np.take_along_axis(total, right, 1) - np.take_along_axis(total, left, 1)).ravel()
 

@@ -1,8 +1,11 @@
 """What the members of a coalition know of a map before they attack it."""
 
+from typing import Any
+
 import numpy as np
 
 from ppsom.runs import View
+from ppsom.som.agreement import matches_ids
 from ppsom.som.block import Block, block_of
 from ppsom.som.grid import Floats, Ints
 
@@ -14,7 +17,17 @@ def own_blocks(view: View, partition: str) -> list[Block]:
     if view.public.partition != partition:
         return []
     members = [name for name in view.coalition if name in view.inputs]
-    return [block_of(view.public, name, view.inputs[name], view.disclosed[name]) for name in members]
+    return [block_of(view.public, name, view.inputs[name], _agreed(view, name)) for name in members]
+
+
+def _agreed(view: View, name: str) -> dict[str, Any]:
+    """What the set-up disclosed. `plain` has no set-up, and its results say the same."""
+    output, agreed = view.outputs[name], {}
+    if matches_ids(view.public) and "cells" in output.tables:
+        agreed["ids"] = output.tables["cells"]["id"]
+    if view.public.partition == "horizontal":
+        agreed |= {"scale": output.tables.get("scale"), "levels": output.result.get("levels", {})}
+    return agreed | view.disclosed[name]
 
 
 def winners(view: View, block: Block) -> Ints | None:
@@ -39,3 +52,8 @@ def cells(view: View, block: Block) -> Ints | None:
 def own_columns(blocks: list[Block]) -> Floats:
     """The scaled columns of vertical members, side by side."""
     return np.hstack([block.rows for block in blocks])
+
+
+def own_start(blocks: list[Block]) -> Floats:
+    """The start weights of those columns."""
+    return np.hstack([block.start for block in blocks])

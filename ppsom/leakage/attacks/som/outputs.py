@@ -48,7 +48,7 @@ def unsmooth_codebook(view: View) -> Iterator[Guess]:
     kernel = plan.influence(plan.epochs - 1, np.arange(plan.grid.units))
     own = np.vstack([member.rows for member in blocks])
     weights, hits = block.scaling.apply(_weights(tables["codebook"])), np.asarray(tables["hits"]["hits"])
-    candidates = smoothing.lone_rows(weights, hits, kernel, own)
+    candidates = smoothing.lone_rows(weights, hits, kernel, own, view.public.params["scale"] == "zscore")
     note = "It cannot tell whose each row is." if len(outsiders(view)) > 1 else ""
     for victim in outsiders(view):
         yield Guess(

@@ -1,8 +1,8 @@
 """Against the messages of the vertical `paper` protocol."""
 
 from collections.abc import Callable, Iterator
-from math import prod
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,7 +42,10 @@ def follow_codebook(view: View) -> Iterator[Guess]:
             rows, part = kalman.follow(start, pulls, profiles, plan.degree), plan.visits(0)[: len(profiles)]
         else:
             rows, part = _descend(block, winners, start, profiles)
-        yield Guess(victim, rows, what="scaled rows", truth=known.SCALED_ROWS, part=part.tolist())
+        guess = Guess(victim, rows, what="scaled rows", truth=known.SCALED_ROWS, part=part.tolist())
+        yield guess
+        if plan.degree == 1:  # the descent may stop near the rows and not on them
+            yield attrs.evolve(guess, metric="r2", what="columns")
 
 
 @attack("mask-size")
@@ -52,10 +55,9 @@ def mask_size(view: View) -> Iterator[Guess]:
     if not blocks or (masked := masked_sums(view, blocks[0])) is None:
         return
     winners, searches, plan = known.winners(view, blocks[0]), len(masked[0]), blocks[0].plan
-    played = wire.matches(plan.grid.units, _outcomes(view, blocks[0], searches))
     course, each = Course.of(plan, np.asarray(winners), searches), np.arange(searches)[:, None]
-    own = sum(course.distances(block.rows, block.start, plan.degree)[0] for block in blocks)[:searches]
-    left, right = (np.hstack(side) for side in zip(*played))
+    own = course.distances(known.own_columns(blocks), known.own_start(blocks), plan.degree)[0]
+    left, right = compared(view, blocks[0], searches)
     noisy, mine = log_size(np.hstack(masked)).ravel(), log_size(own[each, right] - own[each, left]).ravel()
     # The mask's logarithm is uniform noise of known variance, so the fit to one's own summand needs no true values.
     without = np.polynomial.Polynomial.fit(mine, noisy, 2)(mine)
@@ -74,6 +76,12 @@ def mask_size(view: View) -> Iterator[Guess]:
 
 def log_size(values: Floats) -> Floats:
     return np.log2(np.maximum(np.abs(values), 2.0**-60))
+
+
+def compared(view: View, block: Block, searches: int) -> tuple[Ints, Ints]:
+    """The left and the right units of the first searches' comparisons, round after round."""
+    left, right = zip(*wire.matches(block.plan.grid.units, _outcomes(view, block, searches)))
+    return np.hstack(left), np.hstack(right)
 
 
 def masked_sums(view: View, block: Block) -> list[Floats] | None:
@@ -107,7 +115,7 @@ def masked_sums(view: View, block: Block) -> list[Floats] | None:
     if not all(parts + masks) or not (count := min(SEARCHES, *(len(part[0]) for part in parts + masks))):
         return None
     return [
-        sum(part[index][:count] for part in parts) * prod(earlier[index][:count] for earlier in masks)
+        np.sum([part[index][:count] for part in parts], axis=0) * np.prod([r[index][:count] for r in masks], axis=0)
         for index in range(wire.rounds_of(units))
     ]
 
@@ -132,7 +140,7 @@ def _outcomes(view: View, block: Block, searches: int) -> list[NDArray[np.bool_]
         for link in links
     ]
     count = min(searches, *(len(sign[0]) if sign else 0 for sign in signs))
-    return [prod(sign[:count] for sign in round_) < 0 for round_ in zip(*signs)]
+    return [np.prod([sign[:count] for sign in round_], axis=0) < 0 for round_ in zip(*signs)]
 
 
 def _profiles(view: View, block: Block, victim: str, searches: int) -> Floats:

@@ -13,8 +13,8 @@ from ppsom.som.grid import Floats
 _MOST_COLUMNS = 10
 _MOST_VALUES = 3_000_000  # searches times units times columns
 _LEAST_ROWS = 60
-_SHARPNESS = (1.0, 3.0, 10.0)
-_ITERATIONS = 30
+_SHARPNESS = (3.0, 10.0, 30.0)
+_ITERATIONS = 35
 _BLUR = 0.1
 
 
@@ -33,10 +33,9 @@ def fit_winners(view: View) -> Iterator[Guess]:
     count = max(_MOST_VALUES // (plan.epochs * start.size), _LEAST_ROWS)
     sample = np.sort(np.random.default_rng(0).permutation(plan.rows)[:count])
     course = Course.of(plan, winners, max(_MOST_VALUES // start.size // len(sample), 1) * plan.rows, sample)
-    own = sum(course.distances(member.rows[sample], member.start, plan.degree)[0] for member in blocks)
-    fitted = _fit(course, start, np.asarray(own), plan.degree, len(sample))
-
     without = known.own_columns(blocks)[sample]
+    own = course.distances(without, known.own_start(blocks), plan.degree)[0]
+    fitted = _fit(course, start, own, plan.degree, len(sample))
     if (cells := known.cells(view, block)) is not None:
         without = np.hstack([without, plan.grid.positions[cells[sample]]])
     for victim in victims:

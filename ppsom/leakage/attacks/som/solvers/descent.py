@@ -9,10 +9,10 @@ from ppsom.leakage.attacks.som.solvers.course import Course, Loss
 from ppsom.som.grid import Floats, Ints
 
 MOST_VALUES = 2_000_000  # searches times units times columns
-_BLURS = (1.0, 0.3, 0.1, 0.01)
+_EARLY = 60  # searches, after which the start weights are forgotten
 _ITERATIONS = 60
-_WORK = 4_000_000  # values, summed over passes
-_MOST_PASSES = 8
+_WORK = 2_000_000  # values, summed over passes
+_MOST_PASSES = 6
 _SOLVED = 2e-3  # root mean square misfit
 
 
@@ -20,35 +20,42 @@ def with_known_rows(
     course: Course, start: Floats, table: Floats, free: Ints, seen: Ints, profiles: Floats, degree: float
 ) -> Floats:
     """Fit the `free` rows of `table` to the profiles of the searches `seen`, whose own rows are known."""
-    loss = _misfit(profiles, seen, np.ones(len(seen)))
+    loss = _misfit(profiles, seen)
     for blur in (0.3, 0.1, 0.03, 0.01, 0.001):
         table, _ = course.fit(table, start, loss, degree, blur=blur, iterations=120, free=free, ridge=blur**2)
     return table
 
 
 def from_nothing(course: Course, start: Floats, profiles: Floats) -> Floats:
-    """Fit every row to profiles of degree 1. Passes go on while the fit is poor and the budget lasts."""
+    """Fit every row to profiles of degree 1: find their shape from the late searches, orient it, then use all.
+
+    Passes go on while the fit is poor and the budget lasts; every other one starts afresh.
+    """
     random, searches = np.random.default_rng(0), np.arange(len(profiles))
-    loss = _misfit(profiles, searches, np.ones(len(searches)))
     shape = (course.rows.max() + 1, start.shape[1])
+    late = searches[min(_EARLY, len(searches) - shape[0]) :]
+    shaped, whole = _misfit(profiles[late], late), _misfit(profiles, searches)
     fits: list[tuple[Floats, float]] = []
     for attempt in range(np.clip(_WORK // (profiles.size * shape[1]), 2, _MOST_PASSES)):
-        table = _oriented(fits[-1][0], course, start, profiles) if attempt % 4 else random.normal(0, 0.1, shape)
-        for blur in _BLURS:
-            table, value = course.fit(table, start, loss, 1, blur=blur, iterations=_ITERATIONS)
+        table = fits[-1][0] if attempt % 2 else random.normal(0, 0.1, shape)
+        for blur in (1.0, 0.3, 0.1):
+            table, _ = course.fit(table, start, shaped, 1, blur=blur, iterations=_ITERATIONS)
+        table = _oriented(table, course, start, profiles)
+        for blur in (0.3, 0.1, 0.01):
+            table, value = course.fit(table, start, whole, 1, blur=blur, iterations=_ITERATIONS)
         fits.append((table, value))
         if 2 * value < profiles.size * _SOLVED**2:
             break
-    return course.fit(min(fits, key=lambda fit: fit[1])[0], start, loss, 1, blur=0.001, iterations=_ITERATIONS)[0]
+    return course.fit(min(fits, key=lambda fit: fit[1])[0], start, whole, 1, blur=0.001, iterations=_ITERATIONS)[0]
 
 
-def _misfit(profiles: Floats, seen: Ints, weights: Floats) -> Loss:
+def _misfit(profiles: Floats, seen: Ints) -> Loss:
     def loss(distances: Floats) -> tuple[float, Floats]:
         errors = distances[seen] - profiles
         errors -= errors.mean(axis=1, keepdims=True)
         pull = np.zeros(distances.shape)
-        pull[seen] = errors * weights[:, None]
-        return float(np.vdot(errors, pull[seen])) / 2, pull
+        pull[seen] = errors
+        return float(np.vdot(errors, errors)) / 2, pull
 
     return loss
 
