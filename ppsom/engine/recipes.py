@@ -76,7 +76,9 @@ def conjunctions(count: int, *terms: int) -> Recipe:
 @cache
 def places(terms: tuple[int, ...]) -> Array:
     """For each term and each byte, the number that the chosen bits spell. Its type can hold a table of all such."""
-    rows = [sum((np.arange(256) >> bit & 1) << rank for rank, bit in enumerate(_set_bits(term))) for term in terms]
+    rows: list[Any] = [
+        sum((np.arange(256) >> bit & 1) << rank for rank, bit in enumerate(_set_bits(term))) for term in terms
+    ]
     return np.array(rows, np.min_scalar_type(1 << int(np.max(rows))))
 
 

@@ -41,7 +41,7 @@ OPERATIONS = {
     "one_hot": (partial(engine.one_hot, size=8), "i"),
     "lookup": (partial(engine.lookup, np.arange(12)), "i"),
     "less_keys": (partial(engine.less_keys, bits=6), "uu"),
-    "compare_swap": (lambda a, b: engine.compare_swap(a[:1], b[:1], bits=6), "uu"),
+    "compare_swap": (lambda a, b: engine.compare_swap(b[:1], a[:1], bits=6), "uu"),
 }
 POSITIONS = [(2, 0), (2, 1), (3, 0), (3, 1), (3, 2)]
 SAMPLE = {"multiply": (3, 0), "logical_and": (3, 2), "where": (3, 1), "truncate": (2, 0), "argmin": (2, 1)}
@@ -67,14 +67,16 @@ def experiment(operation, kinds, parties, victim):
     return protocol, (world(False), world(True)), everyone[:victim] + everyone[victim + 1 :]
 
 
-def remove_mask(monkeypatch, victim, request=0):
-    """The victim's share of the first mask in its given request is zero."""
+def remove_mask(monkeypatch, victim, request=0, part=0):
+    """The victim's share of one mask, by default the first that it uses, is zero."""
     take = Source.take
 
     async def faulty(self, *args):
-        parts = await take(self, *args)
+        parts = list(await take(self, *args))
         number = next(vars(self).setdefault("requests", itertools.count()))
-        return (zeros_like(parts[0]), *parts[1:]) if (self.me.index, number) == (victim, request) else parts
+        if (self.me.index, number) == (victim, request):
+            parts[part] = zeros_like(parts[part])
+        return parts
 
     monkeypatch.setattr(Source, "take", faulty)
 
@@ -117,7 +119,7 @@ def test_the_adders_that_run_without_a_dealer(ripple_rounds, victim, monkeypatch
     monkeypatch.setattr(circuits, "RIPPLE_ROUNDS", ripple_rounds)
     setting = experiment(partial(engine.absolute, bits=8), "i", 2, victim)
     assert_hides(*setting, runs=6)
-    remove_mask(monkeypatch, victim)
+    remove_mask(monkeypatch, victim, part=victim)  # each party's share is one operand of the first AND
     assert_leaks(*setting, runs=6)
 
 
