@@ -1,4 +1,4 @@
-"""Thresholds as exact fractions. A share reaches a/b just when the sites' excesses, b * part - a * whole, sum to 0 or more."""
+"""Exact thresholds. A share reaches a/b just when the sites' excesses, b * part - a * whole, sum to 0 or more."""
 
 from decimal import Decimal
 from fractions import Fraction

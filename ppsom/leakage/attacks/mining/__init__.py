@@ -1,0 +1,1 @@
+"""Attacks on the mining tasks, a module for each."""
