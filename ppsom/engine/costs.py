@@ -11,7 +11,7 @@ from ppsom.engine.digits import digit_count
 from ppsom.engine.division import digit_bits
 from ppsom.engine.indexing import page_bits
 from ppsom.engine.source import Source
-from ppsom.engine.state import RELAY_FROM
+from ppsom.engine.state import is_relayed
 from ppsom.engine.tournament import group_sizes, rows_at_once
 from ppsom.engine.work import CHUNK
 
@@ -50,7 +50,7 @@ class Costs:
 
     def opening(self, size: int, prepared: float = 0) -> Price:
         """Opening `size` bytes to all; so also `publish`."""
-        if self.parties >= RELAY_FROM:
+        if is_relayed(self.parties, size):
             return Price(2, 2 * (self.parties - 1) * size, prepared)
         return Price(1, self._pairs * size, prepared)
 

@@ -15,8 +15,12 @@ from ppsom.runtime import Party
 
 Combine = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
-RELAY_FROM = 4
-"""From this many parties, openings go through the first party: two rounds, but 2(n - 1) messages for n(n - 1)."""
+RELAY_BYTES = 1 << 15
+
+
+def is_relayed(parties: int, size: int) -> bool:
+    """Whether opening `size` bytes goes through the first party: in two rounds, but 2(n - 1) messages for n(n - 1)."""
+    return parties > 3 or (parties == 3 and size >= RELAY_BYTES)
 
 
 class Context:
@@ -40,7 +44,7 @@ class Context:
     async def open(self, tag: str, share: NDArray[Any], combine: Combine) -> NDArray[Any]:
         """Combine every party's `share`, which must carry a fresh mask, and give all of them the result."""
         me = self.me
-        relayed = len(me.parties) >= RELAY_FROM
+        relayed = is_relayed(len(me.parties), share.nbytes)
         if relayed and not self.first:
             await me.send(me.parties[0], tag, share)
             return await me.receive_array(me.parties[0], tag, share.dtype, share.shape)

@@ -7,6 +7,7 @@ import pytest
 
 from ppsom import engine
 from ppsom.engine.source import POOL_BYTES
+from ppsom.engine.state import is_relayed
 from tests.engine.harness import SETTINGS, run
 
 
@@ -60,7 +61,7 @@ def test_rounds_and_bytes_follow_their_formulas(parties, source, count):
         assert sum(message.payload.nbytes for message in messages) == price.bytes, operation
         # A relayed opening crosses the link between the first two parties twice in turn; any other, both ways at once.
         out = [m for m in messages if (m.sender, m.receiver) == ("p1", "p2")]
-        relayed = [m for m in out if parties >= 4 and m.tag != "engine/pairwise"]
+        relayed = [m for m in out if is_relayed(parties, m.payload.nbytes) and m.tag != "engine/pairwise"]
         assert len(out) + len(relayed) == price.rounds, operation
 
 

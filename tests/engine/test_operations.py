@@ -206,7 +206,7 @@ def test_ripple_carry_gives_the_same_results(parties, source, monkeypatch):
     check(cases(1, [conversions, truncation, keys]), parties, source)
 
 
-@pytest.mark.parametrize(("parties", "source"), [(2, "dealer"), pytest.param(2, "ot", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("parties", "source"), [(3, "dealer"), pytest.param(2, "ot", marks=pytest.mark.slow)])
 def test_arrays_longer_than_a_chunk(parties, source):
     rng = np.random.default_rng(2)
     x, table = signed(rng, 62, CHUNK + 3), signed(rng, count=10_000)
