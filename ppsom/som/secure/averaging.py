@@ -1,0 +1,97 @@
+"""The batch update w = Σ h x / Σ h in fixed point, however small the Σ h of a unit is.
+
+A Gaussian's tails pass any fixed number of bits. So the kernel comes in tiers, each the same h times a larger power of
+two. Every unit takes, unseen, the first tier in which its mass Σ h is large enough; the power cancels in the quotient.
+The chosen masses then lie in a narrow range, where one reciprocal for each unit serves all its columns.
+"""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.errors import InputError
+from ppsom.som.grid import Floats, Ints
+from ppsom.som.hidden.precision import ROOM, Precision
+from ppsom.som.hidden.values import Ops, Value, public_times, rounded
+from ppsom.som.plan import Plan
+from ppsom.som.training import LEAST_WEIGHT, chunks
+
+TIER_BITS = 10
+MOST_TIERS = 20
+_GUARD_BITS = 2  # kept below a weight's last bit when its numerator is shortened
+_LEAST_MASS_PER_ROW = 4  # so that rounding the kernel moves a mass by an eighth at the very most
+
+
+@attrs.frozen
+class Averaging:
+    """A chosen mass is at least `least_mass` and below 2**(top + 1), so its numerators are below 2**ROOM."""
+
+    plan: Plan
+    precision: Precision
+
+    @property
+    def top(self) -> int:
+        return ROOM - 1 - self.precision.value_bits
+
+    @property
+    def least_mass(self) -> int:
+        return 1 << self.top - TIER_BITS
+
+    @property
+    def mass_bits(self) -> int:
+        """The width of any tier's mass, with a sign."""
+        return self.top + self.plan.rows.bit_length() + 1
+
+    @property
+    def shifts(self) -> tuple[int, int]:
+        """The bits dropped from a numerator, and from its product with the reciprocal."""
+        return self.top - TIER_BITS - _GUARD_BITS, ROOM - self.precision.value_bits
+
+    @property
+    def division(self) -> dict[str, Any]:
+        """The sizes of the long division that gives the reciprocal."""
+        quotient_bits = self.shifts[1] - _GUARD_BITS + 1
+        return {"divisor_bits": self.top + 1, "quotient_bits": quotient_bits, "fraction": sum(self.shifts)}
+
+    def __attrs_post_init__(self) -> None:
+        if self.plan.rows > (most := self.least_mass // _LEAST_MASS_PER_ROW):
+            raise InputError(
+                f"sums over {self.plan.rows:,} rows within params.bound = {self.plan.bound:g} do not fit 64 bits, "
+                f"which take {most:,} rows; lower the bound"
+            )
+
+    def exponents(self, epoch: int) -> list[int]:
+        """Each tier's power of two. They end once every unit is served, and skip those that no unit could take."""
+        cols, units, rows = self.plan.grid.shape[1], self.plan.grid.units, self.plan.rows
+        # Seen from both ends of the first two rows, every distance on the map occurs.
+        pulls = np.unique(self.plan.influence(epoch, np.array([0, cols - 1, cols, 2 * cols - 1]) % units))
+        exponents = [self.top - rows.bit_length()]
+        while len(exponents) < MOST_TIERS:
+            kernel = self._kernel(pulls, exponents[-1])
+            weak = pulls[(kernel < self.least_mass) & (pulls > LEAST_WEIGHT)]
+            if not len(weak) or rows * int(kernel[0]) >= self.least_mass:
+                break
+            exponents.append(max(exponents[-1] + TIER_BITS, exponents[0] - math.frexp(weak[-1])[1]))
+        return exponents
+
+    async def update(self, ops: Ops, weights: Value, sums: Value, counts: Value, epoch: int) -> Value:
+        """The new weights, from each unit's sum and count of rows. A unit with no mass in any tier stays."""
+        exponents, units = self.exponents(epoch), np.arange(len(weights))
+        totals, smoothed = ops.concatenate([sums, counts[:, None]], axis=1), []
+        for part in chunks(len(units), len(units)):
+            pulls = self.plan.influence(epoch, units[part])
+            smoothed.append(ops.stack([public_times(self._kernel(pulls, power), totals) for power in exponents]))
+        tiers = ops.concatenate(smoothed, axis=1)
+        ones = counts * 0 + 1
+        staying = ops.concatenate([weights, ones[:, None]], axis=1) * self.least_mass
+        taken = await ops.first(~await ops.less(tiers[..., -1], self.least_mass, self.mass_bits), axis=0)
+        chosen = staying + (await ops.where(taken[..., None], tiers - staying, 0)).sum(axis=0)
+        reciprocals = await ops.divide(ones, chosen[:, -1], **self.division)
+        numerators = await rounded(ops, chosen[:, :-1], self.shifts[0])
+        return await rounded(ops, await ops.multiply(numerators, reciprocals[:, None]), self.shifts[1])
+
+    def _kernel(self, pulls: Floats, exponent: int) -> Ints:
+        """Large entries are capped: a unit that one of them reaches has taken an earlier tier."""
+        return np.rint(np.ldexp(np.minimum(pulls, math.ldexp(1, self.top - exponent)), exponent)).astype(np.int64)

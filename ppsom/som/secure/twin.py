@@ -1,0 +1,70 @@
+"""The integer twin: the protocol's formulas on the pooled table, in the clear. A run must equal it bit for bit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ppsom.runs import Outcome, Public, Record
+from ppsom.som import training
+from ppsom.som.agreement import pooled_blocks
+from ppsom.som.block import Block, pool
+from ppsom.som.grid import Floats, Ints
+from ppsom.som.hidden import survey
+from ppsom.som.hidden.clear import evaluate
+from ppsom.som.hidden.table import WholeTable
+from ppsom.som.results import outcome
+from ppsom.som.secure.training import train
+from ppsom.task import Match, same
+
+
+class Twin:
+    """`weights` is the trained codebook, in fixed point."""
+
+    def __init__(self, public: Public, inputs: Mapping[str, Any]) -> None:
+        self.public, self.blocks = public, pooled_blocks(public, inputs)
+        self.rows, self.start = pool(self.blocks)
+        self.table = WholeTable(self.blocks[public.parties[0]], self.rows)
+        self.weights: Ints = evaluate(train(self.table, self.table.precision.encode(self.start)))
+
+    @property
+    def codebook(self) -> Floats:
+        """In scaled units."""
+        return self.table.precision.decode(self.weights)
+
+    def outcomes(self) -> dict[str, Outcome]:
+        found = evaluate(survey.place(self.table, self.weights, self.public.open))
+        found |= evaluate(survey.describe(self.table, self.weights, self.public.open))
+
+        def opened(block: Block) -> Outcome:
+            return outcome(self.public, block, evaluate(survey.open_to(block, self.table, found, _as_it_is)))
+
+        return {name: opened(block) for name, block in self.blocks.items()}
+
+    def closeness(self) -> dict[str, Any]:
+        """How the twin's map differs from the one that float64 trains. Differences are in scaled units."""
+        plan = self.table.plan
+        exact, _ = training.train(self.rows, self.start, plan)
+        (cells, error), (exact_cells, exact_error) = (self._fit(weights) for weights in (self.codebook, exact))
+        return {
+            "fraction_bits": self.table.precision.fraction,
+            "same_cell_as_float64": float(np.mean(cells == exact_cells)),
+            "quantization_error": error,
+            "quantization_error_in_float64": exact_error,
+            "largest_weight_difference": float(np.abs(self.codebook - exact).max()),
+        }
+
+    def _fit(self, weights: Floats) -> tuple[Ints, float]:
+        degree = self.table.plan.degree
+        cells = training.nearest(self.rows, weights, degree)
+        return cells, float(np.mean(training.powers(self.rows - weights[cells], degree) ** (2 / degree)))
+
+
+def compare(record: Record) -> Match:
+    twin = Twin(record.public, record.inputs)
+    matches = all(same(record.outputs.get(name), expected) for name, expected in twin.outcomes().items())
+    return Match(matches, twin.closeness())
+
+
+async def _as_it_is(x: Any, to: str | None, tag: str) -> Any:
+    return x
