@@ -1,18 +1,18 @@
 """The set-up that every protocol starts with: common ids, or the levels and moments of common columns."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from ppsom.blocks.columns import common_names, level_items, listed_levels, respelled, united_levels
 from ppsom.blocks.matching import match_ids, no_common_ids
+from ppsom.blocks.scaling import moments, power_sums
 from ppsom.blocks.sums import secure_sum
 from ppsom.blocks.union import secure_union
 from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.som.block import Block, block_of, encoded, typed_columns
-from ppsom.som.encoding import Levels, found_levels, listed_levels, respelled
-from ppsom.som.scaling import moments, power_sums
+from ppsom.som.encoding import found_levels
 
 
 async def set_up(me: Party, value: Mapping[str, Any]) -> Block:
@@ -27,8 +27,8 @@ async def set_up(me: Party, value: Mapping[str, Any]) -> Block:
     with me.during("setup"):
         if matches_ids(public):
             agreed["ids"] = await match_ids(me, value["ids"])
-        if unlisted_text(public):
-            agreed["levels"] = _levels(public, await secure_union(me, _level_items(public, value)))
+        if text := unlisted_text(public):
+            agreed["levels"] = united_levels(text, await secure_union(me, _level_items(public, value)))
         if _pools_moments(public):
             agreed["scale"] = moments(await secure_sum(me, _power_sums(public, value, agreed), tag="som/moments"))
     for name, disclosed in agreed.items():
@@ -44,8 +44,8 @@ def pooled_blocks(public: Public, inputs: Mapping[str, Any]) -> dict[str, Block]
         agreed["ids"] = sorted(set.intersection(*(set(value["ids"]) for value in values)))
         if not agreed["ids"]:
             raise no_common_ids({name: public.sizes[name]["rows"] for name in public.parties})
-    if unlisted_text(public):
-        agreed["levels"] = _levels(public, {item for value in values for item in _level_items(public, value)})
+    if text := unlisted_text(public):
+        agreed["levels"] = united_levels(text, {item for value in values for item in _level_items(public, value)})
     if _pools_moments(public):
         sums = [_power_sums(public, value, agreed) for value in values]
         agreed["scale"] = moments([sum(terms, Fraction()) for terms in zip(*sums)])
@@ -61,7 +61,7 @@ def unlisted_text(public: Public) -> list[str]:
     if public.partition == "vertical":
         return []
     anywhere = dict.fromkeys(name for sizes in public.sizes.values() for name in sizes["text"])
-    text = respelled(anywhere, public.sizes[public.parties[0]]["names"])
+    text = respelled(anywhere, common_names(public))
     return sorted(text.keys() - listed_levels(public.params, text))
 
 
@@ -71,15 +71,7 @@ def _pools_moments(public: Public) -> bool:
 
 def _level_items(public: Public, value: Mapping[str, Any]) -> list[str]:
     columns = typed_columns(public, value)
-    found = found_levels(columns, listed_levels(public.params, columns))
-    return [json.dumps([name, level]) for name, levels in found.items() for level in levels]
-
-
-def _levels(public: Public, items: Iterable[str]) -> Levels:
-    levels: Levels = {name: [] for name in unlisted_text(public)}
-    for name, level in sorted(map(json.loads, items)):
-        levels[name].append(level)
-    return levels
+    return level_items(found_levels(columns, listed_levels(public.params, columns)))
 
 
 def _power_sums(public: Public, value: Mapping[str, Any], agreed: Mapping[str, Any]) -> list[Fraction]:

@@ -9,21 +9,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from ppsom.blocks.columns import Levels, common_names, listed_levels, respelled
+from ppsom.blocks.scaling import Moments, Scaling, moments, power_sums
 from ppsom.errors import InputError
 from ppsom.runs import Public
-from ppsom.som.encoding import (
-    Levels,
-    encode,
-    encoded_key,
-    encoded_names,
-    found_levels,
-    is_text,
-    listed_levels,
-    respelled,
-)
+from ppsom.som.encoding import encode, encoded_key, encoded_names, found_levels, is_text
 from ppsom.som.grid import Floats
 from ppsom.som.plan import Plan
-from ppsom.som.scaling import Moments, Scaling, moments, power_sums
 from ppsom.tables import limits
 
 _LARGEST_POWER = 1e200  # keeps sums and masked multiples of distances inside float64
@@ -127,7 +119,7 @@ def typed_columns(public: Public, value: Mapping[str, Any]) -> dict[str, Any]:
     """Horizontal columns take the first party's order and spelling and, if all gaps, the others' kind."""
     if public.partition == "vertical":
         return value["columns"]
-    columns = respelled(value["columns"], public.sizes[public.parties[0]]["names"])
+    columns = respelled(value["columns"], common_names(public))
     for party, sizes in public.sizes.items():
         for name in respelled(dict.fromkeys(sizes["text"]), columns):
             if is_text(columns[name]):

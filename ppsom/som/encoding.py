@@ -1,39 +1,27 @@
 """Columns of numbers and text as one matrix: a text column becomes one indicator per level."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ppsom.blocks.columns import Levels
 from ppsom.errors import InputError
 from ppsom.som.grid import Floats
 from ppsom.tables.cells import name_key
 
 Columns = Mapping[str, Any]  # each a float64 array with NaN for gaps, or a list of text with None
-Levels = dict[str, list[str]]
 
 
 def is_text(values: Any) -> bool:
     return not isinstance(values, np.ndarray)
 
 
-def respelled(by_column: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    """The entries for `names`, under that spelling: column names match in any letter case."""
-    by_key = {name_key(name): entry for name, entry in by_column.items()}
-    return {name: by_key[name_key(name)] for name in names if name_key(name) in by_key}
-
-
 def encoded_key(name: str) -> str:
     """What an encoded column's name is matched by. A level keeps its case."""
     column, equals, level = name.partition("=")
     return name_key(column) + equals + level
-
-
-def listed_levels(params: Mapping[str, Any], names: Iterable[str]) -> Levels:
-    """What `params.levels` lists for these columns, as text, in the order given."""
-    listed = respelled(params.get("levels") or {}, names)
-    return {name: list(dict.fromkeys(map(str, values))) for name, values in listed.items()}
 
 
 def found_levels(columns: Columns, listed: Levels) -> Levels:

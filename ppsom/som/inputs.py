@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ppsom.blocks.columns import listed_levels
 from ppsom.errors import InputError
 from ppsom.runs import Public
-from ppsom.som.encoding import encoded_key, encoded_names, found_levels, is_text, listed_levels
+from ppsom.som.encoding import encoded_key, encoded_names, found_levels, is_text
 from ppsom.som.grid import Floats
 from ppsom.tables import Table, limits
 from ppsom.task import Holding, Prepared

@@ -57,9 +57,10 @@ def check(public: Public) -> None:
 
 
 def traffic(public: Public) -> int:
-    plan, parties = Plan.of(public, most_rows(public)), len(public.parties)
-    per_link = 30 if public.preprocessing == "dealer" else 60
-    return local_codebook.searches(public, plan.rows) * (plan.grid.units - 1) * parties * (parties - 1) * per_link
+    """Bytes per comparison, as measured: 24 on each link, and the preprocessing. Matching ids is not counted."""
+    plan, links = Plan.of(public, most_rows(public)), math.perm(len(public.parties), 2)
+    per_comparison = 24 * links + (64 if public.preprocessing == "dealer" else 36 * links)
+    return local_codebook.searches(public, plan.rows) * (plan.grid.units - 1) * per_comparison
 
 
 PROTOCOL = Protocol(

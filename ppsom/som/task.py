@@ -1,16 +1,15 @@
 """The `som` task: which scenarios make sense, whatever the protocol."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from ppsom.errors import InputError, suggest
+from ppsom.blocks.columns import check_levels, check_same_columns, common_names
+from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.som.agreement import matches_ids, unlisted_text
 from ppsom.som.disclosure import OPENS
 from ppsom.som.inputs import prepare
 from ppsom.som.params import Params, resolve
 from ppsom.som.plain import reference
-from ppsom.tables.cells import name_key
 from ppsom.task import Task
 
 
@@ -33,7 +32,8 @@ def settle(public: Public) -> dict[str, Any]:
     if public.partition == "vertical":
         _check_pairing(public)
     else:
-        _check_columns(public)
+        check_same_columns(public)
+        check_levels(public, common_names(public), unlisted_text(public))
     return resolve(public, None if matches_ids(public) else most_rows(public))
 
 
@@ -55,32 +55,6 @@ def _check_pairing(public: Public) -> None:
                 f"{first} has {ours['rows']} rows and {name} has {theirs['rows']}; "
                 "without an `id`, rows pair by position and their counts must agree"
             )
-
-
-def _check_columns(public: Public) -> None:
-    first = public.parties[0]
-    for other in public.parties[1:]:
-        for one, two in ((first, other), (other, first)):
-            if extra := _lacking(public.sizes[one]["names"], public.sizes[two]["names"]):
-                raise InputError(
-                    f"{one} has column {extra[0]!r} and {two} has not; horizontal parties need the same columns, "
-                    "which `columns` and `rename` can arrange"
-                )
-    names = public.sizes[first]["names"]
-    if extra := _lacking(public.params["levels"], names):
-        raise InputError(
-            f"params.levels names {extra[0]!r}, which is no column to train on; {suggest(extra[0], names)}"
-        )
-    if (unlisted := unlisted_text(public)) and "levels" not in public.open:
-        raise InputError(
-            f"column {unlisted[0]!r} holds text, and all parties must know its values: "
-            'list them in params.levels, or add "levels" to `open` to find them by secure union'
-        )
-
-
-def _lacking(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
-    keys = set(map(name_key, names))
-    return [name for name in wanted if name_key(name) not in keys]
 
 
 TASK = Task(

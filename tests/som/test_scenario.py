@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import ppsom
+from ppsom.blocks.scaling import moments, power_sums
 from ppsom.som.agreement import pooled_blocks, set_up
-from ppsom.som.scaling import moments, power_sums
 from tests.som.cases import job_of, outputs, own, split
 from tests.support import DATA
 

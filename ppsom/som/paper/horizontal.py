@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsom.blocks.columns import common_names, listed_levels
 from ppsom.blocks.dot import Dot
 from ppsom.blocks.exact import COUNTS
 from ppsom.blocks.sum_to_product import offer_summand, receive_factor
@@ -21,7 +22,7 @@ from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.som.block import Block
 from ppsom.som.disclosure import common
-from ppsom.som.encoding import encoded_names, listed_levels
+from ppsom.som.encoding import encoded_names
 from ppsom.som.grid import Floats, Ints
 from ppsom.som.local_codebook import places_rows
 from ppsom.som.paper import knock_out
@@ -167,6 +168,6 @@ def discloses(public: Public) -> list[str]:
 
 def bytes_per_row(public: Public, plan: Plan) -> int:
     """Per weight: 8 floats each for Equations 8 and 11, 4 for Equation 10, and a factor. Unknown levels count as 1."""
-    names = public.sizes[public.parties[0]]["names"]
+    names = common_names(public)
     columns = len(encoded_names(names, listed_levels(public.params, names)))
     return plan.grid.units * columns * 21 * 8
