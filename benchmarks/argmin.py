@@ -1,7 +1,7 @@
 """The least of 100 sums of private 64-bit values, opened to all: the engine beside SecretFlow SPU.
 
-Our times include set-up and writing the transcript to disk. SPU's leave out compiling and a first call, and are those
-of its "tree" method; online, of the faster of "tree" and "groups".
+Our times are medians of three runs in one process, each with its set-up and its transcript written to disk. SPU's leave
+out compiling and a first call. They are those of its "tree" method; online, of the faster of "tree" and "groups".
 """
 
 import tempfile

@@ -70,7 +70,7 @@ async def deal(me: Party) -> None:
 class DealerSource(Source):
     """A party's end of the dealer."""
 
-    round_cost = 300
+    round_cost = 600
 
     def __init__(self, me: Party) -> None:
         super().__init__(me)

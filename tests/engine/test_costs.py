@@ -44,13 +44,13 @@ def priced(costs, n):
     ]
 
 
-SLOW = [(2, "ot", 1300), (3, "ot", 1300), (5, "ot", 5), (6, "ot", 3), (2, "dealer", 31_000)]
+SLOW = [(2, "ot", 1300), (3, "ot", 1300), (5, "ot", 5), (6, "ot", 3), (2, "dealer", 61_000)]
 
 
 @pytest.mark.parametrize(
     ("parties", "source", "count"),
     [(*setting, 5) for setting in SETTINGS[:-1]]
-    + [(3, "dealer", 2500), *(pytest.param(*setting, marks=pytest.mark.slow) for setting in SLOW)],
+    + [(3, "dealer", 5000), *(pytest.param(*setting, marks=pytest.mark.slow) for setting in SLOW)],
 )
 def test_rounds_and_bytes_follow_their_formulas(parties, source, count):
     jobs = priced(engine.Costs(parties, source == "dealer"), count)
