@@ -48,8 +48,11 @@ def parser() -> argparse.ArgumentParser:
     audit.add_argument("--coalition", metavar="A,B", action="append", help="default: every coalition worth trying")
     audit.add_argument("--attack", metavar="MODULE:FUNCTION", action="append", default=[], help="add your own attack")
 
-    report = command("report", "write RUN/report.html and the maps as pictures", "run", json=False)
+    report = command("report", "write RUN/report.html and the maps as pictures; RUN may be a sweep", "run", json=False)
     report.add_argument("--party", metavar="NAME", help="a page that is safe to hand to that party")
+    report.add_argument(
+        "--audit", action=argparse.BooleanOptionalAction, help="in full, or not at all (default: as much as is quick)"
+    )
 
     replay = command("replay", "run again from the recorded tapes, and name the first message that differs", "run")
     replay.add_argument("--allow-code", action="store_true", help="run the researcher's own code that the folder names")
