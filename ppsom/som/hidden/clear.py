@@ -34,11 +34,6 @@ async def truncate(x: Ints, shift: int) -> Ints:
     return _within(x, 62) >> shift
 
 
-async def divide(x: Ints, y: Ints, *, divisor_bits: int, quotient_bits: int, fraction: int) -> Ints:
-    quotient = (x.astype(object) << fraction) // _within(y, divisor_bits).astype(object)
-    return _within(quotient, quotient_bits).astype(np.int64)
-
-
 async def normalise(x: Ints, bits: int) -> Normalised:
     leading = (_within(x, bits)[..., None] >> np.arange(bits) == 1).astype(np.int64)
     scale = leading[..., ::-1] @ (1 << np.arange(bits))

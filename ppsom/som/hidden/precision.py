@@ -40,8 +40,8 @@ class Precision:
 
     @property
     def limit(self) -> int:
-        """No value's size passes this."""
-        return math.ceil(math.ldexp(self.bound, self.fraction)) + 1
+        """No value's size passes this. It leaves room for the rounding in an average."""
+        return math.ceil(math.ldexp(self.bound * (1 + 2**-16), self.fraction)) + 1
 
     @property
     def value_bits(self) -> int:

@@ -4,11 +4,12 @@ import math
 from collections.abc import Collection
 
 from ppsom import engine
+from ppsom.blocks.columns import common_names, listed_levels
 from ppsom.engine import product
 from ppsom.engine.costs import Price
 from ppsom.engine.product import Layout, Workload
 from ppsom.runs import Public
-from ppsom.som.encoding import encoded_names, listed_levels
+from ppsom.som.encoding import encoded_names
 from ppsom.som.hidden import ward
 from ppsom.som.hidden.precision import ROOM, Precision
 from ppsom.som.hidden.survey import ROW_ITEMS
@@ -25,7 +26,7 @@ def foreseen(public: Public) -> tuple[Plan, int]:
     plan = Plan.of(public, most_rows(public))
     if public.partition == "vertical":
         return plan, sum(sizes["columns"] for sizes in public.sizes.values())
-    names = public.sizes[public.parties[0]]["names"]
+    names = common_names(public)
     return plan, len(encoded_names(names, listed_levels(public.params, names)))
 
 

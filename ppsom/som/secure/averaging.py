@@ -6,7 +6,6 @@ The chosen masses then lie in a narrow range, where one reciprocal for each unit
 """
 
 import math
-from typing import Any
 
 import attrs
 import numpy as np
@@ -16,6 +15,7 @@ from ppsom.som.grid import Floats, Ints
 from ppsom.som.hidden.precision import ROOM, Precision
 from ppsom.som.hidden.values import Ops, Value, public_times, rounded
 from ppsom.som.plan import Plan
+from ppsom.som.secure.reciprocal import Reciprocal
 from ppsom.som.training import LEAST_WEIGHT, chunks
 
 TIER_BITS = 10
@@ -26,7 +26,7 @@ _LEAST_MASS_PER_ROW = 4  # so that rounding the kernel moves a mass by an eighth
 
 @attrs.frozen
 class Averaging:
-    """A chosen mass is at least `least_mass` and below 2**(top + 1), so its numerators are below 2**ROOM."""
+    """A chosen mass is at least `least_mass` and below 1.2 * 2**top, so its numerators are below 2**ROOM."""
 
     plan: Plan
     precision: Precision
@@ -50,10 +50,8 @@ class Averaging:
         return self.top - TIER_BITS - _GUARD_BITS, ROOM - self.precision.value_bits
 
     @property
-    def division(self) -> dict[str, Any]:
-        """The sizes of the long division that gives the reciprocal."""
-        quotient_bits = self.shifts[1] - _GUARD_BITS + 1
-        return {"divisor_bits": self.top + 1, "quotient_bits": quotient_bits, "fraction": sum(self.shifts)}
+    def reciprocal(self) -> Reciprocal:
+        return Reciprocal(self.top - TIER_BITS, self.top, sum(self.shifts))
 
     def __attrs_post_init__(self) -> None:
         if self.plan.rows > (most := self.least_mass // _LEAST_MASS_PER_ROW):
@@ -84,11 +82,10 @@ class Averaging:
             pulls = self.plan.influence(epoch, units[part])
             smoothed.append(ops.stack([public_times(self._kernel(pulls, power), totals) for power in exponents]))
         tiers = ops.concatenate(smoothed, axis=1)
-        ones = counts * 0 + 1
-        staying = ops.concatenate([weights, ones[:, None]], axis=1) * self.least_mass
+        staying = ops.concatenate([weights, counts[:, None] * 0 + 1], axis=1) * self.least_mass
         taken = await ops.first(~await ops.less(tiers[..., -1], self.least_mass, self.mass_bits), axis=0)
         chosen = staying + (await ops.where(taken[..., None], tiers - staying, 0)).sum(axis=0)
-        reciprocals = await ops.divide(ones, chosen[:, -1], **self.division)
+        reciprocals = await self.reciprocal.of(ops, chosen[:, -1])
         numerators = await rounded(ops, chosen[:, :-1], self.shifts[0])
         return await rounded(ops, await ops.multiply(numerators, reciprocals[:, None]), self.shifts[1])
 

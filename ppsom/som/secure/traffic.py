@@ -8,6 +8,7 @@ from ppsom.som.hidden.prices import Prices
 from ppsom.som.hidden.survey import ROW_ITEMS
 from ppsom.som.plan import Plan
 from ppsom.som.secure.averaging import Averaging
+from ppsom.som.secure.reciprocal import STEPS
 from ppsom.som.secure.training import pull_bits
 
 
@@ -38,5 +39,8 @@ def _batch_step(prices: Prices) -> Price:
     masses = units * len(averaging.exponents(plan.epochs // 2))
     price = prices.search() + costs.select(plan.rows * units, 0)
     price += costs.less(masses, averaging.mass_bits) + costs.select(masses, prices.columns + 1)
-    price += costs.divide(units, **averaging.division) + costs.multiply(weights)
+    guesses = units * averaging.reciprocal.thresholds
+    price += costs.less(guesses, averaging.top + 2) + costs.select(guesses, 0)
+    price += (costs.multiply(2 * units) + costs.truncate(2 * units, averaging.reciprocal.fraction)) * STEPS
+    price += costs.multiply(weights)
     return price + costs.truncate(weights, averaging.shifts[0]) + costs.truncate(weights, averaging.shifts[1])
