@@ -62,7 +62,8 @@ def prepare(holding: Holding, public: Public) -> Prepared:
     test = None
     if "test" in holding.files:
         file = holding.read("test")
-        test = {name: _column(file, name) for name in names if name != names[-1] or name in file}
+        labelled = names[-1] in file and None not in file.text(names[-1])
+        test = {name: _column(file, name) for name in (names if labelled else names[:-1])}
     return Prepared({"columns": columns, "test": test}, {"rows": len(table), "names": names})
 
 

@@ -43,7 +43,8 @@ async def mine(
     """Run Apriori. `judge` answers questions from this site's excesses, and `add` sums counts that are to be opened."""
     items = await agree(me, value)
     search, baskets = Apriori(me.public, len(items)), Baskets(items, value)
-    for me.step, questions in enumerate(search):
+    for step, questions in enumerate(search):
+        me.step = step
         search.answer(questions, await judge(me, questions, questions.excess(baskets)))
     counts = None
     if "support" in me.public.open:

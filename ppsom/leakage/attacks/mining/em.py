@@ -71,7 +71,8 @@ def _replayed(view: View, member: str) -> tuple[Site, Sums, Sums]:
     site = Site(view.public, view.inputs[member])
     own: Sums = {}
     totals: Sums = {}
-    for terms, site.totals in zip(site, view.disclosed[member]["iterations"], strict=True):
+    for terms, opened in zip(site, view.disclosed[member]["iterations"], strict=True):
+        site.totals = opened
         own.setdefault(terms.name, []).append(terms.values)
         totals.setdefault(terms.name, []).append(site.totals)
     return site, own, totals

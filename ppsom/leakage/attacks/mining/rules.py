@@ -62,7 +62,7 @@ class Course:
 
 @attack("ring-neighbours")
 def ring_neighbours(view: View) -> Iterator[Guess]:
-    """What leaves a site less what reached it is its own term. The ends of the ring are safe unless counts are opened."""
+    """What leaves a site less what reached it is its own term. The ring's ends fall only if counts are opened."""
     if view.public.protocol == "paper" and informed(view):
         course, parties = Course(view), view.public.parties
         for victim in outsiders(view):
