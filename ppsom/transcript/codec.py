@@ -50,7 +50,7 @@ def decode(data: bytes) -> Any:
 
 def view_array(data: bytes, dtype: DTypeLike, shape: tuple[int, ...]) -> NDArray[Any]:
     """The array in `data`, read-only and without a copy. It must have this type and shape."""
-    header, size = _expected(dtype, shape)
+    header, size = _expected(dtype, shape)  # type: ignore[arg-type]
     if len(data) != size or not data.startswith(header):
         found = decode(data)
         what = f"{found.dtype} {found.shape}" if isinstance(found, np.ndarray) else f"a {type(found).__name__}"

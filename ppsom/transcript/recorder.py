@@ -1,13 +1,17 @@
 """Writing a transcript as messages are sent, in an order that does not depend on scheduling.
 
 Messages wait here until the bus can promise that no earlier one is still to come. Payloads that have to wait long go
-to a scratch file, so memory stays bounded.
+to a scratch file, so memory stays bounded. A batch's payloads are written by a thread while the run goes on, and only
+then indexed, so the index never points past them.
 """
 
 import bisect
 import io
 import sqlite3
 import tempfile
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
@@ -31,17 +35,23 @@ class Recorder:
     """Records into `folder`, or into memory if there is none."""
 
     def __init__(self, folder: Path | None = None, *, payloads: bool = True) -> None:
-        self._waiting: list[Entry] = []
-        self._folder = folder
+        self._folder, self._resources = folder, ExitStack()
         self._index = sqlite3.connect(folder / INDEX_FILE if folder else ":memory:", check_same_thread=False)
-        if folder:  # with a write-ahead log, a killed run reads back up to its last batch
-            self._index.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
-        self._index.execute(SCHEMA)
-        self._payloads: IO[bytes] | None = None
-        if payloads:
-            self._payloads = (folder / PAYLOAD_FILE).open("xb", buffering=1 << 16) if folder else io.BytesIO()
+        self._payloads: IO[bytes] | None = io.BytesIO() if payloads else None
         self._scratch: IO[bytes] | None = None
+        self._thread: ThreadPoolExecutor | None = None
+        if folder:  # with a write-ahead log, a killed run reads back up to its last batch
+            self._resources.enter_context(closing(self._index))
+            self._index.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
+        if folder and payloads:
+            self._payloads = self._resources.enter_context((folder / PAYLOAD_FILE).open("xb", buffering=1 << 16))
+            self._thread = self._resources.enter_context(ThreadPoolExecutor(1))
+        self._index.execute(SCHEMA)
+        self._waiting: list[Entry] = []
+        self._writing: Future[None] | None = None
+        self._unindexed: Iterable[tuple[Any, ...]] = ()
         self._count = self._bytes = self._added = 0
+        self._broken = False
 
     def add(self, entry: Entry) -> bool:
         """Take a message. True if it is time to flush."""
@@ -50,53 +60,65 @@ class Recorder:
         return self._added > _BATCH
 
     def flush(self, before: tuple[int, int] | None = None) -> None:
-        """Store the waiting messages whose (round, sender's position) is less than `before`; by default, all."""
+        """Index the last batch, and start on the next: the messages whose (round, sender's position) is below `before`.
+
+        After a failed write nothing more is stored, so what is there stays a true beginning of the run.
+        """
+        if self._broken:
+            return
+        self._broken = True
+        self._index_written()
         self._added = 0
         self._waiting.sort()
         cut = len(self._waiting) if before is None else bisect.bisect_left(self._waiting, before)
-        ready = self._waiting[:cut]
-        del self._waiting[:cut]
+        ready, self._waiting = self._waiting[:cut], self._waiting[cut:]
+        self._lighten()
         if ready:
             self._store(ready)
-        if not self._payloads:
-            self._waiting[:] = [(*entry[:-1], None) for entry in self._waiting]
-        elif self._folder and sum(entry[8] for entry in self._waiting if type(entry[9]) is bytes) > _MOST_HELD:
-            self._waiting[:] = [(*entry[:-1], self._set_aside(entry[9])) for entry in self._waiting]
+        self._broken = False
 
     def close(self) -> Transcript:
         """Store what is left, and hand over the transcript."""
-        if not self._folder:
+        with self._resources:
             self.flush()
-            return Transcript(self._index, self._payloads)
-        try:
-            self.flush()
+            self.flush()  # indexes the batch that the first began
             self._index.execute("PRAGMA journal_mode = DELETE")
-        finally:
-            for resource in (self._index, self._scratch, self._payloads):
-                if resource:
-                    resource.close()
-        return Transcript.open(self._folder)
+        return Transcript.open(self._folder) if self._folder else Transcript(self._index, self._payloads)
 
     def _store(self, entries: list[Entry]) -> None:
         rounds, _, _, senders, receivers, tags, phases, steps, sizes, payloads = zip(*entries)
-        try:
-            if self._payloads:  # payloads first, so that the index never points past them
-                self._payloads.writelines(map(self._fetch, payloads, sizes) if self._scratch else payloads)
-                self._payloads.flush()
-            numbers, starts = range(self._count, self._count + len(entries)), accumulate(sizes, initial=self._bytes)
-            rows = zip(numbers, senders, receivers, tags, phases, steps, rounds, sizes, starts)
-            with self._index:
-                self._index.executemany("INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        except (OSError, sqlite3.Error):
-            self._waiting.clear()  # what is stored stays a true beginning of the run
-            raise
+        numbers, starts = range(self._count, self._count + len(entries)), accumulate(sizes, initial=self._bytes)
+        self._unindexed = zip(numbers, senders, receivers, tags, phases, steps, rounds, sizes, starts)
         self._count += len(entries)
         self._bytes += sum(sizes)
+        if self._thread:
+            self._writing = self._thread.submit(self._write, payloads, sizes)
+        else:
+            self._write(payloads, sizes)
+
+    def _write(self, payloads: Sequence[Any], sizes: Sequence[int]) -> None:
+        if self._payloads:
+            self._payloads.writelines(map(self._fetch, payloads, sizes) if self._scratch else payloads)
+            self._payloads.flush()
+
+    def _index_written(self) -> None:
+        if self._writing:
+            self._writing.result()
+        with self._index:
+            self._index.executemany("INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", self._unindexed)
+
+    def _lighten(self) -> None:
+        """Let go of waiting payloads: for good if none are kept, and to the scratch file if they are many."""
+        if not self._payloads:
+            self._waiting = [(*entry[:-1], None) for entry in self._waiting]
+        elif self._folder and sum(entry[8] for entry in self._waiting if type(entry[9]) is bytes) > _MOST_HELD:
+            self._waiting = [(*entry[:-1], self._set_aside(entry[9])) for entry in self._waiting]
 
     def _set_aside(self, payload: bytes | int) -> int:
         if isinstance(payload, int):
             return payload
-        self._scratch = self._scratch or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115 - closed in close()
+        if not self._scratch:
+            self._scratch = self._resources.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
         start = self._scratch.seek(0, 2)
         self._scratch.write(payload)
         return start
