@@ -16,27 +16,24 @@ from tests.planting import assert_hides, assert_leaks
 id3 = partial(scenario, "id3", opened=["levels"], label="play")
 
 # The example in Quinlan's "Induction of Decision Trees" (1986), and its tree.
+DAYS = """
+sunny hot high false no
+sunny hot high true no
+overcast hot high false yes
+rainy mild high false yes
+rainy cool normal false yes
+rainy cool normal true no
+overcast cool normal true yes
+sunny mild high false no
+sunny cool normal false yes
+rainy mild normal false yes
+sunny mild normal true yes
+overcast mild high true yes
+overcast hot normal false yes
+rainy mild high true no
+"""
 WEATHER = pd.DataFrame(
-    [
-        row.split()
-        for row in [
-            "sunny hot high false no",
-            " sunny hot high true no",
-            " overcast hot high false yes",
-            "\n        rainy mild high false yes",
-            " rainy cool normal false yes",
-            " rainy cool normal true no",
-            "\n        overcast cool normal true yes",
-            " sunny mild high false no",
-            " sunny cool normal false yes",
-            "\n        rainy mild normal false yes",
-            " sunny mild normal true yes",
-            " overcast mild high true yes",
-            "\n        overcast hot normal false yes",
-            " rainy mild high true no",
-        ]
-    ],
-    columns=["outlook", "temperature", "humidity", "windy", "play"],
+    map(str.split, DAYS.strip().splitlines()), columns=["outlook", "temperature", "humidity", "windy", "play"]
 )
 YES, NO = {"label": "yes"}, {"label": "no"}
 QUINLAN = {
