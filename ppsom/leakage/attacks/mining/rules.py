@@ -131,8 +131,8 @@ def frequent_elsewhere(view: View) -> Iterator[Guess]:
     if members := informed(view):
         course = Course(view)
         own = course.frequent_at(members)
-        every_other_item: set[Itemset] = {(item,) for item in range(len(course.items))} - own
-        yield from _frequent_elsewhere(view, course, set(course.frequent) - own, every_other_item)
+        every_item: set[Itemset] = {(item,) for item in range(len(course.items))}
+        yield from _frequent_elsewhere(view, course, set(course.frequent) - own, every_item - own)
 
 
 @attack("counts-less-own", source="output")
