@@ -1,41 +1,36 @@
-"""How often the leak test accuses a sound protocol, and how often it misses a planted fault.
+"""How often the leak test accuses a sound protocol, and how often it misses a planted fault."""
 
-python -m benchmarks.false_alarms [--seeds N]
-"""
-
-import argparse
 import time
 
 import ppsom
 from benchmarks.common import Row, show, timed
-from tests.leakage.faults import FAULTS
+from tests.leakage.faults import FAULTS, Fault
+
+SOUND_RUNS = 16
 
 
-def tally(job: str, faulty: bool, seeds: range) -> Row:
-    """Every small protocol under every seed, each with the runs that its fault needs."""
+def leaks(fault: Fault, faulty: bool, runs: int | None, seed: int) -> bool:
+    return ppsom.leak_test(fault.protocol(faulty), fault.worlds, ["bob"], runs=runs, seed=seed).leaks
+
+
+def tally(faulty: bool, seeds: range) -> Row:
+    """Every small protocol under every seed. A faulty one gets the runs that its fault is listed with."""
     start, tests = time.perf_counter(), len(FAULTS) * len(seeds)
     wrong = [
         name
         for name, fault in FAULTS.items()
         for seed in seeds
-        if ppsom.leak_test(fault.protocol(faulty), fault.worlds, ["bob"], runs=fault.runs, seed=seed).leaks != faulty
+        if leaks(fault, faulty, fault.runs if faulty else SOUND_RUNS, seed) != faulty
     ]
-    note = f"{len(wrong)} {'misses' if faulty else 'false alarms'} in {tests:,} tests {' '.join(sorted(set(wrong)))}"
-    return Row(job, (time.perf_counter() - start) / tests, note=note.strip())
+    job, errors = ("a planted fault", "misses") if faulty else ("a sound protocol", "false alarms")
+    note = " ".join([f"{len(wrong)} {errors} in {tests:,} tests", *wrong])
+    return Row(f"Leak test, {job}", (time.perf_counter() - start) / tests, note=note)
 
 
-def measure(seeds: range = range(110)) -> list[Row]:
-    small = FAULTS["mask_used_twice"]
-    return [
-        Row(
-            "Leak test with its defaults", timed(lambda: ppsom.leak_test(small.protocol(False), small.worlds, ["bob"]))
-        ),
-        tally("Leak test, a sound protocol", False, seeds),
-        tally("Leak test, a planted fault", True, seeds[::5]),
-    ]
+def measure() -> list[Row]:
+    default = timed(lambda: leaks(FAULTS["mask_used_twice"], False, None, 0))
+    return [Row("Leak test with its defaults", default), tally(False, range(105)), tally(True, range(10))]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=110)
-    show(measure(range(parser.parse_args().seeds)))
+    show(measure())

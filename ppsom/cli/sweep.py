@@ -36,6 +36,8 @@ def main(args: argparse.Namespace) -> int:
     else:
         earlier = f" ({done.resumed:,} of them earlier)" if done.resumed else ""
         console.print_wrapped(f"{done.cells - len(failures):,} of {done.cells:,} runs are done{earlier}.")
+        for warning in dict.fromkeys(row["warnings"] for row in done.rows if row.get("warnings")):
+            console.print_wrapped(f"Warning: {warning}")
         for row in failures[:_FAILURES_SHOWN]:
             setting = " ".join(f"{key}={row[key]}" for key in [*vary, "repeat"])
             console.print_wrapped(f"Failed: {setting}: {row['error']}")

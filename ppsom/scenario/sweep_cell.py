@@ -1,6 +1,7 @@
 """Running one cell of a sweep, in whichever process, and describing it as rows."""
 
 import json
+import logging
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -27,6 +28,9 @@ def run_cell(cell: Cell, wishes: Wishes, folder: Path) -> list[Row]:
         return failed(cell, cell.refusal)
     shutil.rmtree(folder, ignore_errors=True)  # left by an attempt whose process died
     row: Row = {}
+    # A run's warnings go in its row. With no handler, a worker would also print them for every run.
+    logger, silence = logging.getLogger("ppsom"), logging.NullHandler()
+    logger.addHandler(silence)
     try:
         done = run(cell.scenario, folder)
         row = _described(done)
@@ -34,6 +38,8 @@ def run_cell(cell: Cell, wishes: Wishes, folder: Path) -> list[Row]:
     except Exception as error:
         cause = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"
         return failed(cell, cause.removesuffix(f" (the transcript is in {folder})"), row)
+    finally:
+        logger.removeHandler(silence)
     return [_flat({**cell.setting, "repeat": cell.repeat, "status": "done", **row, **found}) for found in findings]
 
 
@@ -48,6 +54,7 @@ def _described(done: Run) -> Row:
         **{key: summary[key] for key in ("task", "protocol", "partition", "preprocessing", "open")},
         "parties": len(done.public.parties),
         "seed": done.public.seed,
+        "warnings": " ".join(summary["warnings"]),
         **{f"params.{key}": value for key, value in summary["params"].items()},
         **{key: measures[key] for key in MEASURES},
         **(map_quality(done) if summary["task"] == "som" else {}),

@@ -135,12 +135,13 @@ def test_on_a_dask_cluster(own, out):
     assert [row["status"] for row in done.rows] == ["done", "done", "failed", "failed"]
 
 
-def test_protocols_train_the_same_map_and_the_audit_adds_findings(som, out):
+def test_protocols_train_the_same_map_and_the_audit_adds_findings(som, out, capsys):
     vary = ["--vary", "protocol=plain,paper"]
     assert main(["sweep", str(som), *vary, "--audit", "--coalition", "p1", "--jobs", "1", "--out", str(out)]) == 0
     table = results(out)
     assert set(table["params.mode"]) == {"online"} and table["matches_plain"].all()
     assert table["quantization_error"].tolist() == pytest.approx([table["quantization_error"][0]] * len(table))
+    assert capsys.readouterr().out.count("'paper' is not for real data") == 1
     assert set(table["coalition"]) == {"p1"} and set(table["victim"]) == {"p2"}
     assert table[(table["protocol"] == "paper") & (table["source"] == "protocol")]["leak"].any()
 

@@ -31,7 +31,7 @@ def _across_lanes(runs: Runs, columns: Columns, most: int) -> Iterator[Clue]:
     lanes = np.bitwise_or.reduce(runs.a[:, columns] ^ runs.a[0, columns], axis=0)
     word, lane = np.nonzero(lanes[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1))
     shifts = lane[:most].astype(np.uint64)
-    yield from _solve(runs, columns[None, word[:most]], lambda values: values >> shifts & 1, 1)
+    yield from _solve(runs, columns[None, word[:most]], lambda values: values >> shifts & np.uint64(1), 1)
 
 
 def _solve(runs: Runs, window: Columns, read: Callable[[Words], Words], degree: int) -> Iterator[Clue]:

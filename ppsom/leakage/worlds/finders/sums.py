@@ -94,7 +94,7 @@ def _meet(prints: Words, shifts: Words, budget: int, signed: bool) -> Iterator[C
     if not shifts.any():
         return
     words = first_of_each(prints + shifts * odd_words(1)) + 1
-    combinations = _combinations(words, np.count_nonzero(shifts[words - 1]), budget, signed)
+    combinations = _combinations(words, int(np.count_nonzero(shifts[words - 1])), budget, signed)
 
     def totals(values: Words) -> Words:
         table = np.concatenate([np.zeros(1, np.uint64), values, -values[::-1]])
