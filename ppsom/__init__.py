@@ -13,11 +13,13 @@ _HOMES = {
     "audit": "ppsom.scenario.auditing",
     "leak_test": "ppsom.api.leak_test",
     "load": "ppsom.runs.reader",
+    "maps": "ppsom.report.writing",
     "replay": "ppsom.scenario.replaying",
     "run": "ppsom.scenario.running",
     "simulate": "ppsom.api.simulation",
     "simulate_async": "ppsom.api.simulation",
     "sweep": "ppsom.scenario.sweep",
+    "write_report": "ppsom.report.writing",
 }
 
 __all__ = ["Deadlock", "Error", "InputError", "MalformedMessage", "PartyFailed", "RunError", "UnreadMessages"]

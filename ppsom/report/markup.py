@@ -1,0 +1,42 @@
+"""The templates. Every value that they insert is escaped."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from ppsom.leakage.auditor import percent
+from ppsom.leakage.findings import named
+from ppsom.report import words
+from ppsom.report.picture import COLOURS
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ppsom.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: words.printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(brief=words.brief, size=words.size, percent=percent, named=named, commas="{:,}".format)
+    folder = files("ppsom.report") / "templates"
+    style, script = ((folder / name).read_text(encoding="utf-8") for name in ("page.css", "messages.js"))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.globals.update(style=Markup(style), script=Markup(script), script_digest=digest, colours=COLOURS)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(f"{template}.html").render(**values)
+
+
+def fragment(template: str, **values: Any) -> str:
+    """One part of the page, with its style, for a notebook."""
+    return render("fragment", part=f"{template}.html", **values)

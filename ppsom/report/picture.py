@@ -1,0 +1,73 @@
+"""A figure that is drawn when it is first needed, as PNG and as SVG."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import attrs
+import matplotlib.style
+from matplotlib.figure import Figure
+
+INK, FAINT, RULE, EMPTY = "#1c2430", "#5d6877", "#d5dae1", "#eef0f3"
+# Paul Tol's and Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255", "#777777")
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a dollar sign in a column's name is a dollar sign
+    "svg.fonttype": "none",  # text stays text, so the viewer's fonts supply any script
+    "svg.hashsalt": "ppsom",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 8.5,
+    "text.color": INK,
+    "axes.edgecolor": RULE,
+    "axes.labelcolor": FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": FAINT,
+    "ytick.color": FAINT,
+    "legend.frameon": False,
+    "savefig.dpi": 170,
+}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": dict.fromkeys(("Creator", "Date", "Format", "Type"))},
+}
+
+
+@attrs.frozen(slots=False, repr=False)
+class Picture:
+    """`png` and `svg` are the files' bytes. Two pictures are equal if they have one `title` and one `key`."""
+
+    title: str
+    key: bytes
+    draw: Callable[[], Figure] = attrs.field(eq=False)
+    caption: str = ""
+    kind: str = "picture"  # or "column", one of many small maps; or "wide"
+
+    @cached_property
+    def png(self) -> bytes:
+        return self._saved("png")
+
+    @cached_property
+    def svg(self) -> bytes:
+        return self._saved("svg")
+
+    @property
+    def uri(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+
+    def _saved(self, form: str) -> bytes:
+        file = io.BytesIO()
+        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            self.draw().savefig(file, format=form, **_OPTIONS[form])
+        return file.getvalue()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.png, {"width": 760 if self.kind == "wide" else 420}
+
+    def __repr__(self) -> str:
+        return f"<Picture {self.title!r}>"

@@ -1,0 +1,131 @@
+"""Plots of a sweep's results.csv."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from ppsom.errors import InputError
+from ppsom.leakage.findings import SOURCES
+from ppsom.report.exhibits import Listing, listing
+from ppsom.report.picture import COLOURS, RULE, Picture
+from ppsom.report.words import number, printable, size
+from ppsom.tables import read_table
+
+RESULTS = "results.csv"
+_MEASURES = {
+    "bytes": "Traffic",
+    "messages": "Messages",
+    "rounds": "Rounds",
+    "seconds": "Seconds",
+    "network_seconds": "Seconds on the network",
+    "quantization_error": "Quantization error",
+    "topographic_error": "Topographic error",
+}
+_MARKERS = "osD^vP*Xph"
+_MOST_TICKS = 12
+
+
+@attrs.frozen
+class Study:
+    """`varied` are the keys of the grid. `table` has each setting's means."""
+
+    varied: list[str]
+    runs: int
+    failed: int
+    pictures: dict[str, Picture]
+    table: Listing
+    failures: Listing
+
+
+def study(folder: Path) -> Study:
+    """Each plot has the first varied key whose values are numbers along its foot, and a line per other setting."""
+    table = read_table(folder / RESULTS, header=True, delimiter=",", decimal=".", encoding="utf-8")
+    if "repeat" not in table or "status" not in table:
+        raise InputError(f"{folder / RESULTS} is not the result of a sweep")
+    varied = list(table.names[: table.names.index("repeat")])
+    rows = pd.DataFrame({name: pd.array(table.text(name), dtype="str") for name in table.names}).fillna("")
+    keys = varied or ["status"]
+    runs = rows.drop_duplicates([*keys, "repeat"])
+    done, failed = runs[runs.status == "done"], runs[runs.status != "done"]
+    measures = {key: _numbers(done[key]) for key in _MEASURES if key in done and (done[key] != "").any()}
+    plots = [(_MEASURES[key], "", done.assign(value=values)) for key, values in measures.items()]
+    along = next((key for key in varied if _numbers(rows[key]).notna().all()), varied[0] if varied else "repeat")
+    others = [key for key in varied if key != along]
+    pictures = {
+        title: Picture(title, b"", partial(_plot, title, points, rows[along].unique(), along, others), caption)
+        for title, caption, points in [*_audited(rows, keys), *plots]
+        if points.value.notna().any()
+    }
+    means = done[keys].assign(**measures).groupby(keys, sort=False).mean().reset_index()
+    failures = listing("failed runs", failed[[*varied, "repeat", "error"]].to_dict("list"))
+    return Study(varied, len(runs), len(failed), pictures, listing("means", means.to_dict("list")), failures)
+
+
+def _numbers(texts: pd.Series) -> pd.Series:
+    return pd.to_numeric(texts, errors="coerce").astype(float)
+
+
+def _audited(rows: pd.DataFrame, keys: list[str]) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """For each source: what the best leak of each run recovers, and the size of the smallest coalition with a leak."""
+    if "leak" not in rows:
+        return
+    rows = rows[rows.status == "done"]
+    members = rows.coalition.str.count(",") + 1
+    for source, words in SOURCES.items():
+        leak = (rows.source == source) & (rows.leak.str.lower() == "true")
+        values = rows.assign(recovered=_numbers(rows.recovered).where(leak, 0), members=members.where(leak))
+        by_run = values.groupby(list(dict.fromkeys([*keys, "repeat"])), sort=False)
+        short = words.split()[-1]
+        if source == "protocol" or (rows.source == source).any():
+            caption = f"The most that a leak from {words} recovers, from 0 to 1. At 0 no leak was found."
+            yield f"Recovered from the {short}", caption, by_run.recovered.max().reset_index(name="value")
+        caption = f"The fewest of those tried who find a leak in {words}. There is no point where none did."
+        yield f"Smallest coalition: {short}", caption, by_run.members.min().reset_index(name="value")
+
+
+def _plot(title: str, points: pd.DataFrame, settings: list[str], along: str, others: list[str]) -> Figure:
+    """A line through each setting's mean, and a dot for each repeat."""
+    numbers = _numbers(pd.Series(settings))
+    numeric = numbers.notna().all()
+    places = dict(zip(settings, numbers if numeric else range(len(settings))))
+    lines = list(points.groupby(others, sort=False)) if others else [((), points)]
+    drawn = lines[: len(COLOURS)]
+    legend = 0.19 * (len(drawn) + (len(lines) > len(drawn))) if others else 0
+    height = 3 + legend
+    figure = Figure(figsize=(4.4, height))
+    axes = figure.add_axes((0.17, (legend + 0.55) / height, 0.79, 2.05 / height))
+    for (setting, line), colour, marker in zip(drawn, COLOURS, _MARKERS):
+        x = line[along].map(places).astype(float)
+        means = line.value.groupby(x).mean()
+        label = printable(", ".join(f"{key} = {value}" for key, value in zip(others, setting)), 60)
+        axes.plot(means, color=colour, marker=marker, fillstyle="none", linestyle="-" if numeric else ":", label=label)
+        axes.plot(x, line.value, ".", color=colour, alpha=0.45, markersize=4)
+    if len(lines) > len(drawn):
+        axes.plot([], [], " ", label=f"{len(lines) - len(drawn):,} more settings are not drawn")
+    low, high = points.value.min(), points.value.max()
+    if low > 0 and high > 100 * low:
+        axes.set_yscale("log")
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.set_ylim(-0.04 * (high or 1), 1.08 * (high or 1))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=high > 1 and not np.any(points.value.dropna() % 1)))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: size(y) if title == "Traffic" else number(y, 3)))
+    if numeric and numbers.min() > 0 and numbers.max() > 50 * numbers.min():
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    ticks = list(settings)[:: math.ceil(len(settings) / _MOST_TICKS)]
+    axes.set_xticks([places[tick] for tick in ticks], [printable(tick, max(5, 52 // len(ticks))) for tick in ticks])
+    axes.set_xlabel(printable(along, 50))
+    axes.margins(x=0.08)
+    axes.grid(axis="y", color=RULE, linewidth=0.5)
+    figure.text(0.04, 1 - 0.2 / height, title, size=10, weight="bold", va="center")
+    if others:
+        figure.legend(loc="lower left", borderaxespad=0.3, labelspacing=0.35)
+    return figure

@@ -1,0 +1,69 @@
+"""Any value as a short, printable text."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MOST_DECIMAL_BITS = 512
+
+
+def printable(text: str, width: int = 2000) -> str:
+    """At most `width` characters, with control characters spelled out: XML forbids them, and some reorder a line."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text[: width + 1])
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def number(value: float, digits: int = 5) -> str:
+    """Thousands are written out, up to where a float stops being exact."""
+    if 1000 <= abs(value) < 2**53:
+        return f"{value:,.{max(0, digits - len(str(int(abs(value)))))}f}".removesuffix(".0")
+    return f"{value:.{digits}g}"
+
+
+def size(count: float) -> str:
+    """A number of bytes."""
+    for unit in ("B", "kB", "MB", "GB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:,.1f} TB"
+
+
+def brief(value: Any, width: int = 120, digits: int = 5) -> str:
+    """The beginning of a payload. The work is bounded by `width`, however large the payload is."""
+    if isinstance(value, np.ndarray):
+        start = _listed((brief(item, width, digits) for item in value.flat), width)
+        text = f"{value.dtype.name} {'×'.join(map(str, value.shape))} [{start}]"
+    elif isinstance(value, np.generic):
+        return brief(value.item(), width, digits)
+    elif isinstance(value, Mapping):
+        pairs = (f"{brief(key, width)}: {_inner(item, width, digits)}" for key, item in value.items())
+        text = _listed(pairs, width)
+    elif isinstance(value, list | tuple):
+        text = _listed((_inner(item, width, digits) for item in value), width)
+    elif isinstance(value, bytes):
+        text = "0x" + value[:width].hex()
+    elif isinstance(value, float):
+        text = "–" if value != value else f"{value:.{digits}g}"
+    elif isinstance(value, int) and value.bit_length() > _MOST_DECIMAL_BITS:
+        text = f"an integer of {value.bit_length():,} bits"
+    else:
+        text = "–" if value is None else str(value)
+    return printable(text, width)
+
+
+def _inner(value: Any, width: int, digits: int) -> str:
+    brackets = "{}" if isinstance(value, Mapping) else "[]" if isinstance(value, list | tuple) else ""
+    return brackets[:1] + brief(value, width, digits) + brackets[1:]
+
+
+def _listed(texts: Iterable[str], width: int) -> str:
+    parts = []
+    for text in texts:
+        parts.append(text)
+        if (width := width - len(text) - 2) < -2:
+            break
+    return ", ".join(parts)
