@@ -26,9 +26,9 @@ def _entry(package: str, *attacks: str, **protocols: str) -> Entry:
     return Entry(f"{package}.task:TASK", {name: f"{package}.{home}:PROTOCOL" for name, home in named.items()}, attacks)
 
 
-def _sound(module: str) -> Entry:
+def _sound(module: str, *attacks: str) -> Entry:
     """One module whose published protocol is sound, so that `paper` and `secure` are the same."""
-    return Entry(f"{module}:TASK", dict.fromkeys(("secure", "paper"), f"{module}:PROTOCOL"))
+    return Entry(f"{module}:TASK", dict.fromkeys(("secure", "paper"), f"{module}:PROTOCOL"), attacks)
 
 
 TASKS = {
@@ -42,7 +42,7 @@ TASKS = {
     "scalar-product": _entry("blocks.scalar_product", "blocks.scalar_product", paillier="paillier"),
     "oblivious-transfer": _sound("blocks.transfer"),
     "polynomial": _sound("blocks.polynomial"),
-    "k-anonymity": _sound("mining.anonymity.task"),
+    "k-anonymity": _sound("mining.anonymity.task", "mining.anonymity"),
     "id3": _entry("mining.id3", "mining.id3"),
     "association-rules": _entry("mining.rules", "mining.rules"),
     "em": _entry("mining.em", "mining.em"),

@@ -1,0 +1,106 @@
+"""The `k-anonymity` task: one curator suppresses cells of its own table, and releases the rest to a miner.
+
+Learns: the miner gets the released table, and so any value that a whole group shares. The work is all local.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import attrs
+from msgspec import Meta
+
+from ppsom.errors import InputError
+from ppsom.mining.anonymity import grouping
+from ppsom.mining.anonymity.release import STAR, Columns, anonymise, coded, smallest_group
+from ppsom.mining.frequency.customers import MINER
+from ppsom.runs import Outcome, Public
+from ppsom.runtime import Party
+from ppsom.tables import Table
+from ppsom.task import Holding, Prepared, Protocol, Task
+
+
+@attrs.frozen(kw_only=True)
+class Params:
+    """`columns` are the quasi-identifiers; by default the party's columns. The others, and `label`, are kept whole."""
+
+    k: Annotated[int, Meta(ge=1)]
+    columns: Annotated[list[str], Meta(min_length=1)] | None = None
+    label: str | None = None
+
+
+def quasi_identifiers(public: Public) -> list[str]:
+    return public.sizes[public.parties[0]]["quasi_identifiers"]
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    table, k = holding.data, public.params["k"]
+    names = table.select(public.params["columns"]).names if public.params["columns"] else holding.columns
+    if not names:
+        raise InputError(f"{table.origin} has no column to use as a quasi-identifier")
+    if apart := [name for name in names if name not in holding.columns]:
+        raise InputError(f"params.columns lists {apart[0]!r}, which is the id or the label")
+    if len(table) < k:
+        raise InputError(f"params.k is {k}, but {table.origin} has only {len(table):,} rows")
+    unasked = [] if holding.chosen else [name for name in holding.columns if name not in names]
+    left_out = [name for name in unasked if _identifies(table, name)]
+    columns = {name: table.text(name) for name in table.names if name != holding.id and name not in left_out}
+    grouping.check_size(coded(columns, names), k, table.origin)
+    return Prepared(columns, {"rows": len(table), "quasi_identifiers": list(names), "left_out": left_out})
+
+
+def _identifies(table: Table, name: str) -> bool:
+    """Whether a column looks like names or serial numbers, which would undo the release."""
+    return bool(table.too_distinct(name)) or len(set(table.text(name))) == len(table)
+
+
+def _released(public: Public, table: Columns) -> Outcome:
+    """What anybody can tell from the released table."""
+    names = quasi_identifiers(public)
+    stars = sum(table[name].count(STAR) for name in names)
+    return Outcome({"suppressed": stars, "smallest_group": smallest_group(table, names)}, {"table": dict(table)})
+
+
+def _curated(public: Public, columns: Columns, progress: grouping.Progress = lambda done, total: None) -> Outcome:
+    names = quasi_identifiers(public)
+    table, least = anonymise(columns, names, public.params["k"], progress)
+    released = _released(public, table)
+    own = {"lower_bound": least, "smallest_group_before": smallest_group(columns, names)}
+    return attrs.evolve(released, result=released.result | own)
+
+
+def _reference(public: Public, inputs: Mapping[str, Any]) -> dict[str, Outcome]:
+    curated = _curated(public, inputs[public.parties[0]])
+    return {public.parties[0]: curated, MINER: _released(public, curated.tables["table"])}
+
+
+async def _curator(me: Party, columns: Columns) -> Outcome:
+    curated = _curated(me.public, columns, me.progress)
+    await me.send(MINER, "anonymity/table", curated.tables["table"])
+    return curated
+
+
+async def _miner(me: Party) -> Outcome:
+    return _released(me.public, await me.receive(me.parties[0], "anonymity/table"))
+
+
+def _discloses(public: Public) -> list[str]:
+    left_out = ", ".join(public.sizes[public.parties[0]]["left_out"])
+    omitted = f"Left out, as they look like identifiers: {left_out}. List one in the party's `columns` to release it."
+    return [
+        f"{public.parties[0]} has one table and sees all of it: this is a release, not a private computation.",
+        f"The miner learns the released table: no ids, sorted rows, and at least {public.params['k']} rows alike in "
+        f"{', '.join(quasi_identifiers(public))}.",
+        "Any other column is released whole. A value that a whole group shares is learned of each person in it.",
+        *[omitted] * bool(left_out),
+    ]
+
+
+TASK = Task(
+    summary="One party's table with cells suppressed until every row looks like k - 1 others",
+    params=Params,
+    parties=(1, 1),
+    prepare=_prepare,
+    reference=_reference,
+    recipients=lambda public: (MINER,),
+)
+PROTOCOL = Protocol(run=_curator, discloses=_discloses, helpers=lambda public: {MINER: _miner})

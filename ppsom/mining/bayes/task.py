@@ -1,0 +1,120 @@
+"""The `naive-bayes` task. Several parties are sites, and all learn the model.
+
+The rows of a single party become customers, and only the miner learns it. A helper has no input, so a test table is
+then held by one more party, the analyst, who hands it to the miner.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import attrs
+import numpy as np
+from msgspec import Meta
+
+from ppsom.blocks.columns import Levels, common_names, respelled
+from ppsom.errors import InputError
+from ppsom.mining import categories
+from ppsom.mining.bayes import model
+from ppsom.mining.frequency.customers import MINER, as_customers, check_customers
+from ppsom.runs import Outcome, Public
+from ppsom.tables import limits
+from ppsom.task import Holding, Prepared, Task
+
+ANALYST = "analyst"
+MOST_ANSWERS = 10_000_000
+
+
+@attrs.frozen(kw_only=True)
+class Params(categories.CategoryParams):
+    """`smoothing` is added to each count of a value in a class. `reuse_keys` is for customers under `paper`."""
+
+    smoothing: Annotated[float, Meta(ge=0, le=1e12)] = 1.0
+    reuse_keys: bool = False
+
+
+def from_customers(public: Public) -> bool:
+    return len(public.sizes) == 1
+
+
+def customers(public: Public) -> tuple[str, ...]:
+    return public.parties[1:] if public.params["test"] else public.parties
+
+
+def as_written(public: Public) -> Public:
+    """The run with the scenario's own parties, in place of any customers."""
+    return attrs.evolve(public, parties=tuple(public.sizes)) if from_customers(public) else public
+
+
+def questionnaire(public: Public) -> Levels:
+    """The answers that a customer can give."""
+    (sizes,) = public.sizes.values()
+    return respelled(categories.listed(public, sizes["names"]) | sizes["levels"], sizes["names"])
+
+
+def outcome(public: Public, counts: model.Counts, levels: Levels, test: Mapping[str, Any] | None) -> Outcome:
+    """The model, and the classes that it gives to the learner's own copy of the test table."""
+    codes = None if test is None else categories.coded(test, levels)
+    picks = None if codes is None else model.predict(counts, levels, codes, public.params["smoothing"])
+    return categories.classified(as_written(public), model.described(counts, levels), levels, codes, picks)
+
+
+def _check(public: Public) -> None:
+    if public.params["reuse_keys"] and len(public.parties) > 1:
+        raise InputError("params.reuse_keys is for customers, the rows of a single party; sites have no such keys")
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    if len(public.parties) > 1:
+        return categories.prepare(holding, public)
+    check_customers(holding.data)
+    prepared = categories.prepare(holding, public)
+    alone = attrs.evolve(public, sizes={holding.name: prepared.sizes})
+    categories.settle(alone)
+    return Prepared(prepared.value, prepared.sizes | {"levels": categories.held(alone, prepared.value)})
+
+
+def _cast(public: Public, inputs: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not from_customers(public) or not inputs:
+        return inputs
+    (value,) = inputs.values()
+    analyst = {ANALYST: value["test"]} if public.params["test"] else {}
+    return analyst | as_customers(list(categories.coded(value["columns"], questionnaire(public))))
+
+
+def _settle(public: Public) -> dict[str, Any]:
+    if from_customers(public):
+        rows, classes = model.shape(questionnaire(public))
+        where = f"{len(customers(public)):,} customers and {rows * classes:,} counts (sites have no such limit)"
+        limits.check(len(customers(public)) * rows * classes, MOST_ANSWERS, "encrypted answers", where)
+        return public.params
+    params = categories.settle(public)
+    if not categories.unlisted(public):
+        model.shape(categories.listed(public, common_names(public)))
+    return params
+
+
+def _reference(public: Public, inputs: Mapping[str, Any]) -> dict[str, Outcome]:
+    if from_customers(public):
+        levels = questionnaire(public)
+        counts = model.count(np.array([inputs[name] for name in customers(public)]), levels)
+        return {MINER: outcome(public, counts, levels, inputs.get(ANALYST))}
+    levels = categories.pooled_levels(public, inputs)
+    codes = np.concatenate([categories.coded(value["columns"], levels) for value in inputs.values()])
+    counts = model.count(codes, levels)
+    return {name: outcome(public, counts, levels, value["test"]) for name, value in inputs.items()}
+
+
+TASK = Task(
+    summary="A naive Bayes classifier of categories, from sites that split the rows or from a customer for each row",
+    params=Params,
+    parties=(1, None),
+    partitions=("horizontal",),
+    opens=categories.OPENS,
+    files={"test": ()},
+    check=_check,
+    prepare=_prepare,
+    cast=_cast,
+    settle=_settle,
+    reference=_reference,
+    recipients=lambda public: (MINER,) * from_customers(public),
+)

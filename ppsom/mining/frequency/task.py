@@ -1,0 +1,77 @@
+"""The `frequency` task: every row of one table is a customer with a bit, and the miner learns how many are 1."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ppsom.errors import InputError, suggest
+from ppsom.mining.frequency.customers import MINER, as_customers, check_customers
+from ppsom.runs import Outcome, Public
+from ppsom.tables import Table
+from ppsom.task import Holding, Prepared, Task
+
+_TRUTHS = {"false": 0, "true": 1}
+
+
+@attrs.frozen(kw_only=True)
+class Params:
+    """With `value`, a customer's bit says whether its cell is that value. `reuse_keys` is for `paper`."""
+
+    value: str | int | None = None
+    reuse_keys: bool = False
+
+
+def outcome(count: int, customers: int) -> Outcome:
+    return Outcome({"count": count, "customers": customers})
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    table = holding.data
+    if len(holding.columns) != 1:
+        raise InputError(
+            f"{table.origin}: `frequency` counts one column, not {len(holding.columns)}; name it in `columns`"
+        )
+    check_customers(table)
+    (name,), value = holding.columns, public.params["value"]
+    return Prepared(_bits(table, name) if value is None else _equal(table, name, str(value)), {"rows": len(table)})
+
+
+def _bits(table: Table, name: str) -> list[int]:
+    cells = table.text(name)
+    if table.kind(name) == "number":
+        numbers = table.numbers(name)
+    else:
+        numbers = np.array([_TRUTHS.get(str(cell).lower(), np.nan) for cell in cells])
+    if (strays := ~np.isin(numbers, (0, 1))).any():
+        row = int(strays.argmax())
+        what = "a gap" if cells[row] is None else repr(cells[row])
+        raise InputError(
+            f"{table.where(row, name)}: {what} is neither 0 nor 1. To count the rows that have one value, "
+            "give it as params.value"
+        )
+    return numbers.astype(int).tolist()
+
+
+def _equal(table: Table, name: str, value: str) -> list[int]:
+    cells = table.text(name)
+    if value not in cells:
+        held = sorted(filter(None, set(cells)))
+        raise InputError(f"{table.origin}: column {name!r} has no params.value {value!r}; {suggest(value, held)}")
+    return [int(cell == value) for cell in cells]
+
+
+def _cast(public: Public, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    return as_customers([bit for bits in inputs.values() for bit in bits])
+
+
+TASK = Task(
+    summary="How many customers, one for each row, have a 1; only a miner learns it",
+    params=Params,
+    parties=(1, 1),
+    prepare=_prepare,
+    cast=_cast,
+    reference=lambda public, inputs: {MINER: outcome(sum(inputs.values()), len(inputs))},
+    recipients=lambda public: (MINER,),
+)
