@@ -5,7 +5,7 @@ from typing import Any
 
 from ppsom.cli import console
 from ppsom.leakage.auditor import percent
-from ppsom.leakage.findings import SOURCES, Audit, Finding, named
+from ppsom.leakage.findings import SOURCES, Audit, Finding, named, whose
 from ppsom.scenario.auditing import audit
 
 _COLUMNS_SHOWN = 6
@@ -63,7 +63,9 @@ def _listed(coalitions: list[tuple[str, ...]]) -> str:
 def _print_examples(finding: Finding) -> None:
     print()
     columns = f" ({_text(finding.columns)})" if finding.columns else ""
-    console.print_wrapped(f"{finding.victim}'s {finding.what}{columns}, as {named(finding.coalition)} can work out")
+    console.print_wrapped(
+        f"{whose(finding.victim)} {finding.what}{columns}, as {named(finding.coalition)} can work out"
+    )
     rows = [(example.position, _text(example.true), _text(example.recovered)) for example in finding.examples]
     console.print_table(("item", "true", "recovered"), rows)
 

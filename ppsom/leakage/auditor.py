@@ -1,17 +1,18 @@
 """Handing views to attacks, and their guesses to scoring."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
 from ppsom.errors import Error, RunError
 from ppsom.leakage.attack import Attack, Guess
 from ppsom.leakage.coalitions import worth_trying
-from ppsom.leakage.findings import Audit, Coalition, Finding, named
+from ppsom.leakage.findings import Audit, Coalition, Finding, named, whose
 from ppsom.leakage.scoring import score
 from ppsom.leakage.scoring.score import Score
 from ppsom.runs import Outcome, Record, View
+from ppsom.runs.record import VIEW_BYTES
 
 _FITTED = "that the coalition knows four fifths of the victim's rows, and fits a linear map to them"
 
@@ -27,8 +28,7 @@ def audit_record(
     world = View(run.public.actors, run.public, dict(run.inputs), {}, dict(run.outputs), dict(run.disclosed), ())
     findings: list[Finding] = []
     tried: list[Coalition] = []
-    for done, members in enumerate(chosen, 1):
-        view = run.view(members)
+    for done, view in enumerate(_views(run, chosen), 1):
         if view.coalition not in tried:
             tried.append(view.coalition)
             findings += [finding for attack in attacks for finding in examine(attack, view, world)]
@@ -57,6 +57,18 @@ def examine(attack: Attack, view: View, world: View) -> list[Finding]:
         ) from error
 
 
+def _views(run: Record, coalitions: Sequence[Iterable[str]]) -> Iterator[View]:
+    """Each coalition's view. A transcript that would fit in one view is read only once."""
+    if run.cost.bytes > VIEW_BYTES:
+        yield from map(run.view, coalitions)
+        return
+    views, messages = [run.view(members, most_bytes=0) for members in coalitions], tuple(run.transcript)
+    for view in views:
+        members = set(view.coalition)
+        seen = tuple(message for message in messages if message.sender in members or message.receiver in members)
+        yield attrs.evolve(view, messages=seen, complete=True)
+
+
 def _evidence(attack: Attack, view: View, world: View) -> View:
     """The part of the view that the attack's source allows, with any tables that it assumes published."""
     if attack.source == "output":
@@ -75,10 +87,10 @@ def _finding(attack: Attack, coalition: Coalition, guess: Guess, scored: Score) 
     assumes = ", and ".join(filter(None, (attack.assumes, _FITTED if guess.fitted else "")))
     who, one = named(coalition), len(coalition) == 1
     if guess.metric == "r2":
-        did = f"{'estimates' if one else 'estimate'} {guess.victim}'s {guess.what} with R² {scored.recovered:.2f}"
+        did = f"{'estimates' if one else 'estimate'} {whose(guess.victim)} {guess.what} with R² {scored.recovered:.2f}"
         blind = f"{scored.baseline:.2f}"
     else:
-        did = f"{'recovers' if one else 'recover'} {percent(scored.recovered)} of {guess.victim}'s {guess.what}"
+        did = f"{'recovers' if one else 'recover'} {percent(scored.recovered)} of {whose(guess.victim)} {guess.what}"
         blind = percent(scored.baseline)
     sentences = [
         f"{who} {did} (baseline {blind}){'' if scored.leak else ', which is no leak'}.",

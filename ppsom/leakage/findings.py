@@ -96,3 +96,7 @@ def named(coalition: Sequence[str]) -> str:
     if len(coalition) <= _NAMED:
         return " + ".join(coalition)
     return f"{coalition[0]} + {coalition[1]} + ... + {coalition[-1]} ({len(coalition):,} actors)"
+
+
+def whose(name: str) -> str:
+    return f"{name}'" if name.endswith("s") else f"{name}'s"

@@ -38,7 +38,7 @@ def winners(view: View, block: Block) -> Ints | None:
 
 def public_start(view: View, block: Block, party: str) -> Floats | None:
     """A vertical party's start weights, unless they came from a file and are in its secret scale."""
-    if view.public.params.get("init"):
+    if view.public.params.get("init") or view.public.params.get("model"):
         return None
     return block.plan.start(block.columns)[:, block.column_spans[party]]
 
