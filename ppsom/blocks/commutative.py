@@ -45,8 +45,8 @@ async def commutative_union(
 ) -> list[str]:
     """Return the sorted union of the parties' items.
 
-    Learns: all get the union; each set's size, unless `max_items` pads the sets with fakes; and the length of each
-    set's longest item, unless `max_length` bounds them all.
+    Learns: all get the union; each set's size, or the sum of the sizes if `max_items` pads the sets with fakes, since
+    the merged list keeps every fake; and the length of each set's longest item, unless `max_length` bounds them all.
     Breaks: the first party alone gets the size of every overlap, and any other that of its own set with the next.
     """
     real = sorted({item.encode() for item in items})
@@ -55,7 +55,7 @@ async def commutative_union(
         max_length = max((await announce(me, longest, f"{tag}/longest")).values())
     if longest > max_length:
         raise InputError(f"an item is {longest} bytes long, and max_length is {max_length}")
-    width = -(-(_DIGEST + _LENGTH + max_length) // group.EMBED_BYTES)
+    width = points_per_item(max_length)
     size = width * group.EMBED_BYTES
     records = _padded(me, [_seal(item, size) for item in real], max_items, size)
     key = group.random_scalar(me.tape)
@@ -72,6 +72,11 @@ async def commutative_union(
     union = sorted(item.decode() for item in opened if item is not None)
     await me.broadcast(f"{tag}/union", union)
     return union
+
+
+def points_per_item(max_length: int) -> int:
+    """How many points the union takes to carry an item of up to `max_length` bytes."""
+    return -(-(_DIGEST + _LENGTH + max_length) // group.EMBED_BYTES)
 
 
 async def encrypt_all(me: Party, rows: Rows, key: int, tag: str) -> list[Rows] | None:

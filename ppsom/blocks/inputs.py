@@ -11,13 +11,15 @@ from ppsom.task import Holding
 
 
 def given(holding: Holding) -> Any:
-    """The party's `input`, with arrays, tuples and sets as lists."""
+    """The party's `input`, with arrays and tuples as lists."""
     value = holding.input
     if value is None:
         raise InputError("this task needs `input` in place of `data`")
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    return list(value) if isinstance(value, tuple | set | frozenset) else value
+    if isinstance(value, set | frozenset):
+        raise InputError("input is a set, which has no order, and this task goes by position; give a list")
+    return list(value) if isinstance(value, tuple) else value
 
 
 def listed(holding: Holding, read: Callable[[Table, str], list[Any]]) -> tuple[list[Any], Callable[[int], str]]:

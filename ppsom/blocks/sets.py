@@ -29,6 +29,8 @@ class SetParams:
 
 def prepare_set(holding: Holding, public: Public) -> Prepared:
     """The party's distinct items as sorted text, from a list or from the filled cells of one column."""
+    if isinstance(holding.input, set | frozenset):
+        holding = attrs.evolve(holding, input=list(holding.input))
     if holding.table is None and not isinstance(given(holding), list):
         raise InputError(f"input must be a list of items, not {holding.input!r}")
     if holding.id is not None and not holding.chosen:
@@ -81,9 +83,17 @@ async def announce(me: Party, number: int, tag: str) -> dict[str, int]:
     return {party: numbers[party] for party in me.parties}
 
 
-def fingerprints(items: Iterable[bytes]) -> NDArray[np.uint64]:
-    """A 128-bit hash of each item, as two words."""
-    data = b"".join([blake2b(item, digest_size=16).digest() for item in items])
+async def draw_salt(me: Party, drawer: str, tag: str) -> bytes:
+    """A public key for this run's hashes. It comes after the items, so none of them can have been chosen to collide."""
+    if me.name != drawer:
+        return await me.receive(drawer, f"{tag}/salt")
+    await me.broadcast(f"{tag}/salt", salt := me.tape.key())
+    return salt
+
+
+def fingerprints(items: Iterable[bytes], salt: bytes) -> NDArray[np.uint64]:
+    """A 128-bit hash of each item under a 16-byte `salt`, as two words."""
+    data = b"".join([blake2b(salt + item, digest_size=16).digest() for item in items])
     return np.frombuffer(data, np.uint64).reshape(-1, 2)
 
 

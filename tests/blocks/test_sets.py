@@ -1,4 +1,6 @@
+from collections import defaultdict
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ from ppsom.blocks.commutative import commutative_size, commutative_union
 from ppsom.blocks.equality import all_equal
 from ppsom.blocks.intersection import intersection_size, store
 from ppsom.blocks.matching import match_ids
-from ppsom.blocks.union import secure_union
+from ppsom.blocks.sets import fingerprints
+from ppsom.blocks.union import secure, secure_union
 from tests.blocks.support import agreed, named, seeded
 
 items = st.sampled_from(["", "a", "a\0", "é", "e\u0301", "東京", "🙂" * 20]) | st.text(max_size=40)
@@ -58,6 +61,25 @@ def test_sets_of_many_sizes(parties, size):
     assert agreed(secure_union, sets, "dealer") == sorted(set().union(*sets))
 
 
+def test_items_made_to_fool_one_runs_union_do_not_fool_the_next(monkeypatch):
+    monkeypatch.setattr(secure, "_CHECK", 1)  # short enough to search for two items whose OR passes it
+
+    def run(pair, tape_seed):
+        sets = named([[item.decode()] for item in pair])
+        return ppsom.simulate(secure_union, sets, preprocessing="dealer", tape_seed=tape_seed)
+
+    def passes(pair):
+        joined = bytes(a | b for a, b in zip(*secure._records(list(pair), salt)))
+        return joined[1:] not in pair and secure._records([joined[1:]], salt) == [joined]
+
+    (salt,) = [m.payload for m in run([b"a", b"b"], 1).transcript if m.tag == "union/salt"]
+    names, alike = [name.encode() for name in ids(10_000, 20_000)], defaultdict(list)
+    for name, (cell, mark) in zip(names, fingerprints(names, bytes(16)).tolist()):
+        alike[cell % 64, mark % 256].append(name)
+    pair = next(filter(passes, (pair for group in alike.values() for pair in combinations(group, 2))))
+    assert [len(run(pair, tape_seed).outputs["p1"]) for tape_seed in (1, 2, 3)] == [3, 2, 2]
+
+
 def test_the_store_gives_back_its_values_and_refuses_a_clash():
     draw = partial(np.random.default_rng(0).integers, 2**64, dtype=np.uint64)
     keys, values, blank = draw(size=(3000, 3)), draw(size=(3000, 2)), draw(size=(store.table_rows(3000), 2))
@@ -94,7 +116,7 @@ def test_no_common_id_suggests_why():
 @pytest.mark.parametrize("protocol", ["secure", "paper", "plain"])
 def test_the_tasks_take_lists_and_columns(run_task, tmp_path, protocol):
     (tmp_path / "a.csv").write_text("code,note\n007,x\n,y\nü,z\n7,x\n7,y\n", encoding="utf-8")
-    inputs = [{"data": str(tmp_path / "a.csv"), "columns": ["code"]}, [7, "ü", "b"]]
+    inputs = [{"data": str(tmp_path / "a.csv"), "columns": ["code"]}, {"input": {7, "ü", "b"}}]
     assert run_task("union", inputs, protocol, max_items=5).results["p2"] == {"union": ["007", "7", "b", "ü"]}
     assert run_task("intersection-size", inputs, protocol, max_items=5).results["p2"] == {"size": 2}
 
@@ -108,11 +130,21 @@ def test_max_items_hides_the_sizes_from_the_traffic(block):
     assert sizes(["a"], ["a", "b"]) == sizes(ids(0, 6), ids(5, 9))
 
 
+def test_the_padded_paper_union_declares_that_it_shows_the_sum_of_the_sizes(run_task):
+    sets = [ids(0, 5), ids(3, 6), ids(4, 5)]
+    run = run_task("union", sets, "paper", max_items=6, max_length=20)
+    (merged,) = run.view(["p3"]).select("sets/merged", receiver="p3")
+    fakes = len(merged.payload) - len(run.results["p3"]["union"])
+    assert 3 * 6 - fakes == sum(map(len, sets))
+    assert "Every party learns the sum of the sets' sizes." in run.summary["discloses"]
+
+
 @pytest.mark.parametrize(
     ("inputs", "params", "message"),
     [
         ([["a", "b"], ["a"]], {"max_items": 1}, "2 items, and params.max_items is 1"),
         ([["a"], ["éé"]], {"max_length": 3}, "item 1 of input is 4 bytes long"),
+        ([["a"], ["b"]], {"protocol": "paper", "max_items": 2_000_000, "max_length": 65_535}, "would take about"),
         ([["a"], "abc"], {}, "must be a list"),
         ([["a"], ["b", 1.5]], {}, "item 2 of input is 1.5"),
         ([["a"], ["\ud800"]], {}, "not valid Unicode"),

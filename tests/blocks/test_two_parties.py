@@ -123,6 +123,9 @@ def test_only_the_second_party_gets_a_value(run_task):
     [
         ("scalar-product", [[1, 2], [1]], {}, "p1 has 2 and p2 1"),
         ("scalar-product", [[1] * 5001] * 2, {"protocol": "paper"}, "up to 5,000"),
+        ("scalar-product", [[1], [2]], {"protocol": "paillier", "digits": 400, "decimals": 99}, "lower params.digits"),
+        ("scalar-product", [{"input": {3, 200}}, [1, 2]], {}, "a set, which has no order"),
+        ("oblivious-transfer", [{"input": {"a", "b"}}, 1], {}, "a set, which has no order"),
         ("oblivious-transfer", [["a", "b"], 2], {}, "0 or 1"),
         ("oblivious-transfer", [["a"], 0], {}, "two strings"),
         ("polynomial", [[1, 2], 3], {"modulus": 91}, "must be a prime"),

@@ -21,7 +21,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 from ppsom import engine
 from ppsom.blocks.intersection import oprf, store
 from ppsom.blocks.intersection.store import Words
-from ppsom.blocks.sets import fingerprints, stretch
+from ppsom.blocks.sets import draw_salt, fingerprints, stretch
 from ppsom.errors import RunError
 from ppsom.runtime import Party
 
@@ -38,6 +38,11 @@ class Membership:
     bins: NDArray[np.intp] | None
 
 
+def bin_count(items: int) -> int:
+    """Enough bins for `items` to fit, but for a chance below 2**-40."""
+    return _CHOICES * (items // 2 + 128)
+
+
 async def shared_membership(me: Party, items: Sequence[str], sizes: Mapping[str, int], tag: str) -> Membership:
     """Share the membership bits of distinct `items`, given a public bound on the size of each party's set.
 
@@ -46,12 +51,8 @@ async def shared_membership(me: Party, items: Sequence[str], sizes: Mapping[str,
     of the leader's.
     """
     leader = min(me.parties, key=sizes.__getitem__)
-    count = _CHOICES * (sizes[leader] // 2 + 128)  # with these, the items fail to fit with a chance below 2**-40
-    if me.name == leader:
-        await me.broadcast(f"{tag}/salt", salt := me.tape.key())
-    else:
-        salt = await me.receive(leader, f"{tag}/salt")
-    prints = fingerprints(item.encode() for item in items)
+    count, salt = bin_count(sizes[leader]), await draw_salt(me, leader, tag)
+    prints = fingerprints((item.encode() for item in items), salt)
     part = count // _CHOICES
     candidates = (stretch(prints, salt, [0, 1])[:, :_CHOICES] % np.uint64(part)).astype(np.intp)
     candidates += part * np.arange(_CHOICES)

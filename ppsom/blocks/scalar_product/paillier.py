@@ -5,10 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from ppsom.blocks.decimals import scaled_range
 from ppsom.blocks.exact import Number, Range, from_words, signed, to_words
-from ppsom.blocks.scalar_product.task import discloses, product_bound, running
+from ppsom.blocks.scalar_product.task import discloses, longest, product_bound, running
 from ppsom.crypto.paillier import KEY_BITS, PrivateKey, PublicKey
 from ppsom.errors import InputError
+from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 
@@ -27,8 +29,7 @@ async def paillier_product(
     Cost: an encryption and a ciphertext for each value.
     """
     scaled, (peer,), words = within.scale(values), me.peers, -(-key_bits // 32)
-    if product_bound(within, len(scaled)).bit_length() >= key_bits:
-        raise InputError(f"a Paillier key of {key_bits} bits is too short for products in this range")
+    _check_range(within, len(scaled), key_bits)
     chunks = [scaled[start : start + _CHUNK] for start in range(0, len(scaled), _CHUNK)]
 
     async def receive(name: str, count: int) -> list[int]:
@@ -54,4 +55,14 @@ async def paillier_product(
     return Fraction(signed(share + (await receive("share", 1))[0], key.modulus), within.denominator**2)
 
 
-PROTOCOL = Protocol(run=running(paillier_product), discloses=discloses)
+def _check_range(within: Range, length: int, key_bits: int, advice: str = "") -> None:
+    if product_bound(within, length).bit_length() >= key_bits:
+        raise InputError(f"a Paillier key of {key_bits} bits is too short for products in this range{advice}")
+
+
+def _check(public: Public) -> None:
+    advice = "; lower params.digits or params.decimals, or use `secure`"
+    _check_range(scaled_range(public), longest(public), KEY_BITS, advice)
+
+
+PROTOCOL = Protocol(run=running(paillier_product), discloses=discloses, check=_check)

@@ -1,7 +1,8 @@
 """The `union` task by commutative encryption."""
 
-from ppsom.blocks.commutative import LEAKS, commutative_union
+from ppsom.blocks.commutative import LEAKS, commutative_union, points_per_item
 from ppsom.blocks.sets import sizes_disclosed
+from ppsom.crypto.group import POINT_BYTES
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
 from ppsom.task import Protocol
@@ -14,7 +15,14 @@ async def _run(me: Party, items: list[str]) -> Outcome:
 
 def _discloses(public: Public) -> list[str]:
     lengths = ["Every party learns the length of each set's longest item."] * (public.params["max_length"] is None)
-    return ["Every party learns the union.", sizes_disclosed(public), *lengths]
+    total = ["Every party learns the sum of the sets' sizes."] * (public.params["max_items"] is not None)
+    return ["Every party learns the union.", sizes_disclosed(public), *total, *lengths]
 
 
-PROTOCOL = Protocol(run=_run, discloses=_discloses, leaks=LEAKS)
+def _traffic(public: Public) -> int:
+    """What the padding alone sends: each of n lists makes n hops, goes to the first party, and goes round merged."""
+    parties, rows = len(public.parties), public.params["max_items"] or 0
+    return (2 * parties**2 - 1) * rows * points_per_item(public.params["max_length"] or 0) * POINT_BYTES
+
+
+PROTOCOL = Protocol(run=_run, discloses=_discloses, leaks=LEAKS, traffic=_traffic)

@@ -4,7 +4,7 @@ In each pass, every party hashes the items that are not yet public into the same
 parties. An item that is alone in its cell can be read from the OR. The others wait for the next pass and a new hash.
 
 An OR is the same whether one party or all put an item into it. So everything that is opened, and with it the size of
-every message, can be computed from the union alone.
+every message, can be computed from the union and a public salt.
 """
 
 from collections.abc import Iterable
@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.sets import fingerprints, stretch
+from ppsom.blocks.sets import draw_salt, fingerprints
 from ppsom.runs import Outcome
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 
 _LEAST_CELLS = 64
-_CHECK = 8  # bytes of an item's hash that go with it, to tell it from the OR of several
+_CHECK = 8  # bytes of an item's salted hash that go with it, to tell it from the OR of several
 _CHUNK = 1 << 16  # words ORed at once
 
 
@@ -32,9 +32,9 @@ async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -
     Cost: n - 1 AND gates for each bit of the union, and about 160 times as many for each of its items.
     """
     waiting, found, cells = sorted({item.encode() for item in items}), set[bytes](), _LEAST_CELLS
-    prints = fingerprints(waiting)
+    salt = await draw_salt(me, me.parties[0], tag)
     for number in count():
-        words = stretch(prints, number.to_bytes(16), [0])
+        words = fingerprints(waiting, number.to_bytes(16))
         homes, mark = (words[:, 0] % np.uint64(cells)).astype(np.intp), words[:, 1].astype(np.uint16) % 256
         marks = np.zeros(cells, np.uint16)
         np.bitwise_or.at(marks, homes, mark << 8 | 255 - mark)  # a mark has 8 bits set; two that differ have more
@@ -43,16 +43,21 @@ async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -
             break
         lone = weights == 8
         slots = np.cumsum(lone) - 1
-        mine = [(slots[homes[at]], prints[at].tobytes()[:_CHECK] + waiting[at]) for at in np.flatnonzero(lone[homes])]
-        opened = await _read_cells(me, mine, int(lone.sum()), tag)
+        mine = np.flatnonzero(lone[homes])
+        records = _records([waiting[at] for at in mine], salt)
+        opened = await _read_cells(me, list(zip(slots[homes[mine]].tolist(), records)), int(lone.sum()), salt, tag)
         found.update(opened)
-        prints = prints[np.array([item not in found for item in waiting], bool)]
         waiting = [item for item in waiting if item not in found]
         cells = max(_LEAST_CELLS, 3 * (int(np.count_nonzero(weights)) - len(opened)))
     return sorted(item.decode() for item in found)
 
 
-async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, tag: str) -> list[bytes]:
+def _records(items: list[bytes], salt: bytes) -> list[bytes]:
+    """Each item behind its check. With a fixed hash, one could find two items whose OR passes for a third."""
+    return [check.tobytes()[:_CHECK] + item for check, item in zip(fingerprints(items, salt), items)]
+
+
+async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, salt: bytes, tag: str) -> list[bytes]:
     """OR the parties' records slot by slot, lengths first, and return the items whose check comes through whole."""
     lengths = np.zeros(slots, np.uint32)
     for slot, record in mine:
@@ -63,10 +68,7 @@ async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, tag:
         joined[bounds[slot] : bounds[slot] + len(record)] |= np.frombuffer(record, np.uint8)
     data = (await _any(me, joined, f"{tag}/items")).tobytes()
     items = [data[start + _CHECK : stop] for start, stop in pairwise(bounds)]
-    checks = fingerprints(items)
-    return [
-        item for item, at, check in zip(items, bounds, checks) if data[at : at + _CHECK] == check.tobytes()[:_CHECK]
-    ]
+    return [item for item, start, record in zip(items, bounds, _records(items, salt)) if data.startswith(record, start)]
 
 
 async def _any(me: Party, array: NDArray[Any], tag: str) -> NDArray[Any]:
