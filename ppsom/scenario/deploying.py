@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 import trio
 
 from ppsom.errors import InputError, PartyFailed, suggest
 from ppsom.runs.plain_json import jsonable
 from ppsom.runs.reader import Run, load
 from ppsom.runs.writer import refuse_existing
-from ppsom.runtime.actor import act, run_blocking
+from ppsom.runtime.actor import act, crew, run_blocking
 from ppsom.runtime.party import Party, Progress
 from ppsom.runtime.tape import tape_key
-from ppsom.runtime.tls.frames import Framed, Kind
+from ppsom.runtime.tls.frames import MAX_FRAME, Framed, Kind
 from ppsom.runtime.tls.mesh import Endpoint, Mesh
 from ppsom.runtime.tls.port import LinkPort
 from ppsom.scenario import tasks
@@ -58,9 +59,10 @@ async def deploy_async(scenario: Scenario, name: str, options: Options) -> Run:
         key = options.key or endpoints[name].certificate.with_suffix(".key")
         mesh = Mesh(name, endpoints, key, _terms(scenario, job), options.listen)
     own = prepare_inputs(scenario, job, only=name)
+    announcement = _announcement(scenario, name, own[name].sizes if own else {})
     log.info("waiting for the others", party=name)
     async with mesh.joined(options.timeout) as links:
-        sizes = await _exchange_sizes(links, own[name].sizes if own else {}, name, options.timeout)
+        sizes = await _exchange_sizes(links, announcement, name, options.timeout)
         inputs = {party: prepared.value for party, prepared in own.items()}
         job = settle(scenario, job, {party: sizes[party] for party in job.public.parties}, inputs)
         if set(job.public.actors) != set(endpoints):
@@ -139,19 +141,35 @@ def _terms(scenario: Scenario, job: Job) -> dict[str, Any]:
         "open": sorted(job.public.open),
         "tape_seed": scenario.keys.tape_seed,
         "the version of ppsom": version("ppsom"),
+        # numpy may change its streams between versions, and parties who shuffle differently would mismatch their rows.
+        "how numpy shuffles": np.random.default_rng([1, 0]).permutation(1000),
     }
     return jsonable({**public, **params, **extra})
 
 
-async def _exchange_sizes(
-    links: Mapping[str, Framed], own: dict[str, Any], name: str, timeout: float
-) -> dict[str, Any]:
-    sizes = {name: own}
-    for link in links.values():
-        await link.tell(Kind.SIZES, jsonable(own))
-    for peer, link in links.items():
-        with trio.move_on_after(timeout):
-            sizes[peer] = await link.expect(Kind.SIZES)
-        if peer not in sizes:
-            raise PartyFailed(f"{name} waited {timeout:g} s for the public sizes of {peer}")
+def _announcement(scenario: Scenario, name: str, sizes: dict[str, Any]) -> bytes:
+    body = encode(jsonable(sizes))
+    if len(body) > MAX_FRAME:
+        raise InputError(
+            f"{scenario.origin}: {name}'s public sizes and column names take {len(body):,} bytes, and a deployment "
+            f"announces {MAX_FRAME:,} at most; use fewer `columns`, or shorten their names with `rename`"
+        )
+    return body
+
+
+async def _exchange_sizes(links: Mapping[str, Framed], own: bytes, name: str, timeout: float) -> dict[str, Any]:
+    """Sending goes on beside receiving: two peers that both sent first would stall on a link with small buffers."""
+    sizes = {name: decode(own)}
+
+    async def hear(link: Framed) -> None:
+        sizes[link.peer] = await link.expect(Kind.SIZES)
+
+    with trio.move_on_after(timeout) as limit:
+        async with crew() as nursery:
+            for link in links.values():
+                nursery.start_soon(link.send, Kind.SIZES, own)
+                nursery.start_soon(hear, link)
+    if limit.cancelled_caught:
+        late = ", ".join([peer for peer in links if peer not in sizes] or links)
+        raise PartyFailed(f"{name} waited {timeout:g} s to exchange public sizes with {late}")
     return sizes

@@ -1,13 +1,15 @@
 """Actors on loopback, as tasks of one test. A misbehaving peer is a mock that the test sets up."""
 
+import errno
 import ssl
 
 import numpy as np
 import pytest
 import trio
+import trio.testing
 
 import ppsom
-from ppsom.runtime.tls import frames, mesh, port
+from ppsom.runtime.tls import credentials, frames, mesh, port
 from ppsom.runtime.tls.credentials import make_keys
 from ppsom.runtime.tls.frames import HEAD, Kind
 from ppsom.scenario import deploying
@@ -179,3 +181,50 @@ async def test_what_is_not_private_needs_an_override(play, tmp_path, keys):
     assert "--allow-insecure" in str((await play({"a": scenario}))["a"])
     runs = await play(dict.fromkeys("abc", scenario), allow_insecure=True)
     assert runs["c"].results["c"]["sum"] == 6
+
+
+async def test_running_out_of_file_descriptors_does_not_end_the_run(scenario, play, monkeypatch):
+    accept, failures = trio.SocketListener.accept, [OSError(errno.EMFILE, "Too many open files")]
+
+    async def crowded(self):
+        if failures:
+            raise failures.pop()
+        return await accept(self)
+
+    monkeypatch.setattr(trio.SocketListener, "accept", crowded)
+    monkeypatch.setattr(mesh, "_MOST_HANDSHAKES", 1)
+    assert (await play({"a": scenario, "b": scenario}))["a"].outputs == {"a": {"b": 1}}
+
+
+async def test_an_expired_certificate_is_named_before_connecting(scenario, play, tmp_path, monkeypatch):
+    monkeypatch.setattr(credentials, "_VALID_DAYS", 0.5)
+    scenario["party"][1]["certificate"] = str(make_keys("old", tmp_path)[1])
+    assert "old.crt is valid from" in str((await play({"a": scenario}, timeout=1))["a"])
+
+
+async def test_parties_whose_numpy_shuffles_differently_are_refused(scenario, play, monkeypatch):
+    streams = [np.random.default_rng(seed) for seed in (1, 2)]
+    monkeypatch.setattr(np.random, "default_rng", lambda seed: streams.pop())
+    assert str((await play({"a": scenario, "b": scenario}))["a"]).endswith("in how numpy shuffles")
+
+
+async def test_sizes_cross_on_a_link_with_no_buffer(autojump_clock):
+    heard = {}
+
+    async def exchange(name, peer, stream):
+        links = {peer: frames.Framed(stream, peer)}
+        heard[name] = await deploying._exchange_sizes(links, ppsom.transcript.encode({"names": [name]}), name, 5)
+
+    with trio.fail_after(10):
+        async with trio.open_nursery() as nursery:
+            for (name, peer), stream in zip(["ab", "ba"], trio.testing.lockstep_stream_pair()):
+                nursery.start_soon(exchange, name, peer, stream)
+    assert heard["a"] == heard["b"] == {"a": {"names": ["a"]}, "b": {"names": ["b"]}}
+    with pytest.raises(ppsom.RunError, match="waited 5 s to exchange public sizes with b"):
+        await exchange("a", "b", trio.testing.lockstep_stream_pair()[0])
+
+
+async def test_column_names_too_long_for_a_frame_are_refused_by_their_owner(scenario, play):
+    parties = [{**party, "data": {"x" * frames.MAX_FRAME: [1.0, 2.0]}} for party in scenario["party"]]
+    error = (await play({"a": {"task": "som", "partition": "horizontal", "open": ["scale"], "party": parties}}))["a"]
+    assert isinstance(error, ppsom.InputError) and "a's public sizes and column names take" in str(error)

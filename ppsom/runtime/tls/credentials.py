@@ -43,13 +43,20 @@ def make_keys(name: str, folder: Path) -> tuple[Path, Path]:
 
 
 def read_certificate(file: Path) -> bytes:
-    """A PEM certificate, in the DER form that a handshake presents."""
+    """A PEM certificate that is valid now, in the DER form that a handshake presents."""
     try:
-        return x509.load_pem_x509_certificate(file.read_bytes()).public_bytes(serialization.Encoding.DER)
+        certificate = x509.load_pem_x509_certificate(file.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read the certificate {file}: {error.strerror}") from None
     except ValueError:
         raise InputError(f"{file} is not a PEM certificate; `ppsom keygen NAME` makes one") from None
+    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    if not start <= datetime.datetime.now(datetime.UTC) <= end:
+        raise InputError(
+            f"{file} is valid from {start:%Y-%m-%d} to {end:%Y-%m-%d} only; "
+            "check this machine's clock, or make a new one with `ppsom keygen NAME`"
+        )
+    return certificate.public_bytes(serialization.Encoding.DER)
 
 
 def context(server_side: bool, certificate: Path, key: Path, trusted: Iterable[bytes]) -> ssl.SSLContext:

@@ -104,7 +104,12 @@ class Mesh:
         async with listener:
             while True:
                 await self._handshakes.acquire()
-                nursery.start_soon(self._answer, await listener.accept())
+                try:
+                    nursery.start_soon(self._answer, await listener.accept())
+                except OSError as error:  # strangers may hold all the file descriptors, until their time is up
+                    self._handshakes.release()
+                    self._last_refusal = f"; a connection could not be accepted: {error.strerror}"
+                    await trio.sleep(_RETRY_SECONDS)
 
     async def _dial(self, peer: str) -> None:
         host, port = self._addresses[peer]
