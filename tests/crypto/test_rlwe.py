@@ -63,7 +63,7 @@ def secret_of(key):
 
 def test_parameters_meet_the_standard_and_always_decrypt():
     assert all(gmpy2.is_prime(p) and p % (2 * DEGREE) == 1 and p < 2**44 for p in set(PRIMES))
-    assert len(set(PRIMES)) == 5 and DEGREE == 8192 and MODULUS < 2**218
+    assert len(set(PRIMES)) == 5 and DEGREE == 8192 and MODULUS < 2**214
     assert math.sqrt(parameters.ERROR_BOUND / 2) >= 3.2
     flood = 2 ** (parameters.FLOOD_BITS - 1) + 2**128
     noise = parameters.TERM_BUDGET * parameters.TERM_NOISE

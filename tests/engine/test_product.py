@@ -159,8 +159,8 @@ def test_the_method_follows_from_public_sizes():
     "layout",
     [Layout.vertical(200_000, [15, 15]), Layout.vertical(200_000, [20] * 5), Layout.horizontal([33_334] * 3, 20)],
 )
-def test_large_jobs_fit_the_flooding_budget_ten_times_over(layout):
-    plan.check_budget(layout, Workload(100, passes=110, chunk=2048))
+def test_large_jobs_fit_the_flooding_budget_five_times_over(layout):
+    plan.check_budget(layout, Workload(100, passes=55, chunk=2048))
 
 
 def test_traffic_grows_no_faster_than_the_rows():

@@ -19,7 +19,7 @@ Residues = NDArray[np.float64]
 SEGMENT = 256
 """Coefficients that `multiply_add` handles at a time, so that its sums stay in the cache."""
 
-_REDUCE_EVERY = 256  # 2**53 / p is 675: that many residues add up exactly
+_REDUCE_EVERY = 256  # 2**53 / p is over 1,000: this many residues add up exactly
 
 
 def _fused_multiply_add(_typing: Any, a: Any, b: Any, c: Any) -> Any:

@@ -5,16 +5,16 @@ import math
 DEGREE = 8192
 """Polynomials are taken modulo x**DEGREE + 1."""
 
-PRIMES = (13332383907841, 13332383776769, 13332383416321, 13332383334401, 13332382973953)
-"""The five largest primes that are 1 modulo 2 * DEGREE and below 2**(218 / 5)."""
+PRIMES = (7657443721217, 7657443459073, 7657442967553, 7657442541569, 7657442344961)
+"""The five largest primes that are 1 modulo 2 * DEGREE and below 2**(214 / 5)."""
 
 MODULUS = math.prod(PRIMES)
-"""Just below 2**218, the limit for 128-bit security at this degree with a ternary secret."""
+"""Just below 2**214, the limit for 128-bit security at this degree with a ternary secret."""
 
 ERROR_BOUND = 21
 """An error is the difference of two sums of this many coins: its spread is 3.24."""
 
-FLOOD_BITS = 153
+FLOOD_BITS = 149
 """Flooding noise is uniform over 2**FLOOD_BITS consecutive integers around zero."""
 
 STATISTICAL_BITS = 40
