@@ -3,6 +3,7 @@
 The names below load on first use, so that importing ppsom stays quick.
 """
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -33,3 +34,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*__all__, *_HOMES])
+
+
+if "IPython" in sys.modules:
+    import_module("ppsom.api.display").register()

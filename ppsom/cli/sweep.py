@@ -5,6 +5,7 @@ from typing import Any
 
 from ppsom.cli import console
 from ppsom.errors import InputError
+from ppsom.report.writing import write_report
 from ppsom.scenario.loading import blaming
 from ppsom.scenario.sweep import sweep
 from ppsom.scenario.sweep_grid import parse_values
@@ -29,10 +30,10 @@ def main(args: argparse.Namespace) -> int:
             scheduler=args.scheduler,
             progress=progress,
         )
-    failures = done.failures
+    failures, page = done.failures, write_report(args.out)
     if args.json:
         counts = {"cells": done.cells, "resumed": done.resumed, "failed": len(failures)}
-        console.print_json({"results": str(done.results), **counts, "rows": done.rows})
+        console.print_json({"results": str(done.results), "report": str(page), **counts, "rows": done.rows})
     else:
         earlier = f" ({done.resumed:,} of them earlier)" if done.resumed else ""
         console.print_wrapped(f"{done.cells - len(failures):,} of {done.cells:,} runs are done{earlier}.")
@@ -41,7 +42,7 @@ def main(args: argparse.Namespace) -> int:
         for row in failures[:_FAILURES_SHOWN]:
             setting = " ".join(f"{key}={row[key]}" for key in [*vary, "repeat"])
             console.print_wrapped(f"Failed: {setting}: {row['error']}")
-        console.print_wrapped(f"{done.results} has {len(done.rows):,} rows.")
+        console.print_wrapped(f"{done.results} has {len(done.rows):,} rows, and {page} plots them.")
     return 1 if failures else 0
 
 

@@ -14,10 +14,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ppsom.report.picture import COLOURS, EMPTY, FAINT, INK
-from ppsom.report.words import number, printable
+from ppsom.report.words import printable
 from ppsom.som.grid import Floats, Grid, Ints
 
-_SIDE, _MARGIN, _HEAD, _LINE = 3.2, 0.15, 0.42, 0.2
+_MARGIN, _HEAD, _LINE = 0.15, 0.4, 0.2
 _MOST_OUTLINES = 900  # beyond, cells are too small for borders, and an SVG holds them as pixels
 _MOST_NUMBERS = 14  # cells to a side
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
@@ -32,17 +32,18 @@ def _arc(start: float, stop: float, points: int) -> Floats:
 class Sheet:
     """A figure with a title, the cells, and room below them for `lines` of legend."""
 
-    def __init__(self, grid: Grid, title: str, lines: int = 2) -> None:
+    def __init__(self, grid: Grid, title: str, lines: float = 2, side: float = 3.2) -> None:
         outline = _arc(0, 5 / 6, 6) / math.sqrt(3) if grid.topology == "hexagonal" else _SQUARE
         centres = grid.positions * (1, -1)
         low, high = centres.min(axis=0) + outline.min(axis=0), centres.max(axis=0) + outline.max(axis=0)
-        self.pitch = _SIDE / (high - low).max()
+        self.side, self.pitch = side, side / (high - low).max()
         width, height = (high - low) * self.pitch
         self.foot = _MARGIN + lines * _LINE
-        self.centres = (centres - low) * self.pitch + (_MARGIN + (_SIDE - width) / 2, self.foot)
+        self.centres = (centres - low) * self.pitch + (_MARGIN + (side - width) / 2, self.foot)
         self.grid, self._outline = grid, outline * self.pitch
-        self.figure = Figure(figsize=(_SIDE + 2 * _MARGIN, self.foot + height + _HEAD))
-        self.text(_MARGIN, self.foot + height + _HEAD / 2, printable(title, 36), size=10, weight="bold")
+        title = printable(title, 40) or " "
+        self.figure = Figure(figsize=(side + 2 * _MARGIN, self.foot + height + _HEAD))
+        self.text(_MARGIN, self.foot + height + _HEAD / 2, title, size=min(10, 105 * side / len(title)), weight="bold")
 
     def text(self, x: float, y: float, words: str, **style: Any) -> None:
         self.figure.text(x, y, words, transform=self.figure.dpi_scale_trans, va="center", **style)
@@ -68,18 +69,24 @@ class Sheet:
                     self.text(x, y, value, ha="center", size=size, color=INK if light > 0.55 else "white")
 
     def scale(self, colours: Floats, low: float, high: float) -> None:
-        step, y = _SIDE / len(colours), self.foot - 0.17
+        step, y = self.side / len(colours), self.foot - 0.17
         centres = np.column_stack([_MARGIN + (np.arange(len(colours)) + 0.5) * step, np.full(len(colours), y)])
         self.shapes(centres[:, None] + _SQUARE * (step, 0.09), colours, border=0)
-        digits = next((n for n in range(3, 16) if number(low, n) != number(high, n)), 3)
-        self.text(_MARGIN, y - 0.17, number(low, digits), color=FAINT)
-        self.text(_MARGIN + _SIDE, y - 0.17, number(high, digits), color=FAINT, ha="right")
+        if high > low:  # to about a hundredth of the range
+            low, high = (round(end, 2 - math.floor(math.log10(high - low))) + 0.0 for end in (low, high))
+        self.text(_MARGIN, y - 0.17, f"{low:.12g}", color=FAINT)
+        self.text(_MARGIN + self.side, y - 0.17, f"{high:.12g}", color=FAINT, ha="right")
 
     def legend(self, names: Sequence[str]) -> None:
         for place, name in enumerate(names):
-            x, y = _MARGIN + place % 2 * _SIDE / 2, self.foot - (place // 2 + 1) * _LINE
+            x, y = _MARGIN + place % 2 * self.side / 2, self.foot - (place // 2 + 1) * _LINE
             self.shapes([_arc(0, 1, 24) * 0.055 + (x + 0.055, y)], [COLOURS[place]], border=0)
             self.text(x + 0.17, y, printable(name, 22))
+
+
+def _colour(palette: str, shares: Any) -> Floats:
+    """The palest shades are skipped: they would pass for the page, or for a gap."""
+    return colormaps[palette](shares if palette == "viridis" else 0.12 + 0.83 * np.asarray(shares))
 
 
 def _shades(values: Floats, palette: str) -> tuple[Floats, float, float]:
@@ -87,16 +94,18 @@ def _shades(values: Floats, palette: str) -> tuple[Floats, float, float]:
     known = np.isfinite(values)
     low, high = (values[known].min(), values[known].max()) if known.any() else (0, 0)
     colours = to_rgba_array(EMPTY).repeat(len(values), axis=0)
-    colours[known] = colormaps[palette]((values[known] / 2 - low / 2) / (high / 2 - low / 2) if high > low else 0.5)
+    colours[known] = _colour(palette, (values[known] - low) / (high - low) if high > low else 0.5)
     return colours, float(low), float(high)
 
 
-def heat(grid: Grid, title: str, values: Floats, palette: str = "viridis", counts: bool = False) -> Figure:
+def heat(
+    grid: Grid, title: str, values: Floats, palette: str = "viridis", counts: bool = False, side: float = 3.2
+) -> Figure:
     """A value for each unit. `counts` are also written in their cells."""
-    sheet = Sheet(grid, title)
+    sheet = Sheet(grid, title, side=side)
     colours, low, high = _shades(values, palette)
     sheet.fill(colours)
-    sheet.scale(colormaps[palette](np.linspace(0, 1, 32) if high > low else [0.5]), low, high)
+    sheet.scale(_colour(palette, np.linspace(0, 1, 32) if high > low else [0.5]), low, high)
     if counts:
         sheet.numbers([f"{value:.0f}" if value > 0 else "" for value in values], colours)
     return sheet.figure
@@ -104,9 +113,9 @@ def heat(grid: Grid, title: str, values: Floats, palette: str = "viridis", count
 
 def pies(grid: Grid, title: str, names: Sequence[str], counts: Ints, ground: Floats | None) -> Figure:
     """In each unit, a disc with an area in proportion to its rows, divided by `names`, on the greys of `ground`."""
-    sheet = Sheet(grid, title, math.ceil(len(names) / 2))
+    sheet = Sheet(grid, title, max(2, math.ceil(len(names) / 2)))
     pale = to_rgba_array(EMPTY)
-    sheet.fill(pale if ground is None else pale - (1 - _shades(ground, "binary")[0]) * 0.36)
+    sheet.fill(pale if ground is None else 1 - (1 - _shades(ground, "binary")[0]) * 0.4)
     totals = counts.sum(axis=1)
     radii = 0.46 * sheet.pitch * np.sqrt(totals / totals.max())
     ends = counts.cumsum(axis=1)

@@ -5,7 +5,7 @@ from typing import Any
 from ppsom.errors import InputError
 from ppsom.report.findings import audit_for_page, grids
 from ppsom.report.markup import render
-from ppsom.report.results import Results, results
+from ppsom.report.results import Results, check_party, results
 from ppsom.report.traffic import MOST_TAGS, traffic
 from ppsom.runs.reader import Run
 
@@ -15,6 +15,7 @@ _PUBLIC = ("status", "discloses", "warnings")
 
 def run_page(run: Run, party: str | None, audit: bool | None) -> tuple[str, Results]:
     """The page and its pictures. A `party`'s is made of its own outcome, its messages' headers, and what is public."""
+    check_party(run, party)
     side = run.summary.get("party")
     if party and side and party != side:
         raise InputError(f"{run.path} is {side}'s side of a deployment, and holds nothing of {party!r}")

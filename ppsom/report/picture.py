@@ -29,7 +29,7 @@ _STYLE: dict[Any, Any] = {
     "xtick.color": FAINT,
     "ytick.color": FAINT,
     "legend.frameon": False,
-    "savefig.dpi": 170,
+    "savefig.dpi": 200,
 }
 _OPTIONS: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 3}},
@@ -59,11 +59,15 @@ class Picture:
     def uri(self) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
+    @cached_property
+    def _figure(self) -> Figure:
+        return self.draw()
+
     def _saved(self, form: str) -> bytes:
         file = io.BytesIO()
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            self.draw().savefig(file, format=form, **_OPTIONS[form])
+            self._figure.savefig(file, format=form, **_OPTIONS[form])
         return file.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:

@@ -77,7 +77,7 @@ def results(run: Record, party: str | None = None) -> Results:
     groups += [Group((name,), [each for each in own if each not in common]) for name, own in learned.items()]
     units = math.prod(run.outputs[next(iter(learned))].result["shape"]) if learned and public.task == "som" else 1
     groups = _thinned([group for group in groups if group.exhibits], min(MOST_MAPS, _MOST_CELLS // units))
-    unshown = max(0, len(public.parties) - MOST_PARTIES) if party is None else 0
+    unshown = max(0, len(public.parties) - MOST_PARTIES) if party is None and learned.keys() & public.parties else 0
     return Results(groups, tuple(learned), unshown, _named(groups, len(learned)))
 
 

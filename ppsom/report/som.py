@@ -17,7 +17,6 @@ from ppsom.som.grid import Floats, Grid, Ints
 from ppsom.som.training import unit_sums
 
 _FACTS = {
-    "rows": "rows",
     "filled": "gaps that were filled",
     "quantization_error": "mean squared quantization error",
     "topographic_error": "topographic error",
@@ -33,6 +32,7 @@ def exhibits(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
     def picture(title: str, caption: str, draw: Callable[..., Figure], *data: Any, kind: str = "picture") -> Picture:
         return Picture(title, key_of(*data), partial(draw, grid, title, *data), caption, kind)
 
+    yield fact("rows" if public.partition == "vertical" else "own rows", result["rows"])
     yield from (fact(title, result[key], 4) for key, title in _FACTS.items() if result.get(key, {}) != {})
     heights = None
     if "umatrix" in tables:
@@ -40,9 +40,9 @@ def exhibits(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
         yield picture("U-matrix", _HEIGHTS, cells.heat, heights, "bone_r")
     if "hits" in tables or "cells" in tables:
         hits = tables["hits"]["hits"] if "hits" in tables else np.bincount(tables["cells"]["unit"], None, grid.units)
-        whose = "pooled" if "hits" in tables or public.partition == "vertical" else "party's own"
+        whose = "rows" if "hits" in tables or public.partition == "vertical" else "this party's own rows"
         counts = np.where(hits > 0, hits, np.nan)
-        yield picture("Hits", f"The number of the {whose} rows in each unit.", cells.heat, counts, "GnBu", True)
+        yield picture("Hits", f"The number of {whose} in each unit.", cells.heat, counts, "GnBu", True)
     if "label" in tables.get("cells", {}):
         units, labels = tables["cells"]["unit"], tables["cells"]["label"]
         if (numbers := _many_numbers(labels)) is not None:
@@ -54,7 +54,7 @@ def exhibits(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
             yield picture(result["label"], caption, cells.pies, *_tally(grid, units, labels), heights)
     clusters = tables["clusters"]["cluster"] if "clusters" in tables else None
     if clusters is not None:
-        yield picture("Clusters", "The cluster of each unit.", cells.regions, clusters)
+        yield picture("Clusters", "The cluster of each unit, from cutting the dendrogram.", cells.regions, clusters)
     if "merges" in tables and grid.units > 1:
         data = tables["merges"]["left"], tables["merges"]["right"], clusters
         yield Picture("Dendrogram", key_of(*data), partial(dendrogram, "Dendrogram", *data), _MERGES, "wide")
@@ -64,7 +64,7 @@ def exhibits(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
         columns, caption = tables.get("maps", {}), "Each column's mean over the rows in a unit. Grey units have none."
     for name, values in columns.items():
         if name != "unit":
-            yield picture(name, caption, cells.heat, values, kind="column")
+            yield picture(name, caption, partial(cells.heat, side=2.1), values, kind="column")
     if "scale" in tables:
         yield listing("scale", tables["scale"])
 

@@ -58,8 +58,8 @@ def traffic(run: Record, party: str | None = None) -> Traffic:
         rounds, last_round = rounds + (m.round != last_round), m.round
         if len(first) < MOST_MESSAGES:
             texts = (printable(text, 200) for text in (m.sender, m.receiver, m.tag, m.phase))
-            preview = _preview(run.transcript, m) if party is None else ""
-            first.append([*ends, *texts, m.step, rounds, m.size, preview])
+            payload = preview(run.transcript, m) if party is None else ""
+            first.append([*ends, *texts, m.step, rounds, m.size, payload])
     links = _summed((kind[:2], total) for kind, total in kinds.items())
     tags, phases = (_summed((kind[part], total) for kind, total in kinds.items()) for part in (2, 3))
     total = Total(sum(link.messages for link in links.values()), sum(link.bytes for link in links.values()))
@@ -82,7 +82,8 @@ def _summed(totals: Iterable[tuple[Any, Total]]) -> dict[Any, Total]:
     return dict(sorted(sums.items(), key=lambda item: -item[1].bytes))
 
 
-def _preview(transcript: Transcript, message: Message) -> str:
+def preview(transcript: Transcript, message: Message) -> str:
+    """The beginning of a message's payload, as text."""
     if not transcript.has_payloads:
         return ""
     if message.size > _MOST_DECODED:

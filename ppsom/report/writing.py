@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+from jinja2 import UndefinedError
+
 from ppsom.errors import Error, InputError
 from ppsom.report.markup import render
 from ppsom.report.page import run_page
@@ -65,7 +67,7 @@ def _blaming(folder: Path) -> Iterator[None]:
         yield
     except Error:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, UndefinedError) as error:
         raise InputError(f"{folder} cannot be shown, and may be damaged: {type(error).__name__}: {error}") from error
 
 

@@ -52,6 +52,11 @@ class Run(Record):
             raise InputError(f"{self.path} is {self.summary['party']}'s side of a deployment, with no other view")
         return Record.view(self, coalition, most_bytes=most_bytes)
 
+    def _remarks(self) -> list[str]:
+        unfinished = [f"This run did not finish: {self.summary.get('error', 'it was killed, or is still going')}"]
+        warnings = [f"Warning: {warning}" for warning in self.summary["warnings"]]
+        return [*unfinished * (self.summary["status"] != "done"), *warnings, *self.summary["discloses"]]
+
 
 def load(path: str | os.PathLike[str]) -> Run:
     """Open a run folder, finished or not."""

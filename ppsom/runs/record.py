@@ -1,6 +1,7 @@
 """All that is known of a run, whether it is in memory or in a folder."""
 
 import copy
+import html
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from ppsom.runs.view import View
 from ppsom.transcript import Cost, Message, Transcript
 
 VIEW_BYTES = 512 << 20
+_TAGS_SHOWN = 8
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -55,6 +57,21 @@ class Record:
         if not names:
             raise InputError("a coalition needs at least one member")
         return tuple(name for name in allowed if name in names)
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the kind of run, and its costs by tag."""
+        from tabulate import tabulate
+
+        kind = f"Task {self.public.task}, protocol {self.public.protocol}. " if self.public.task else ""
+        costs = sorted(self.transcript.costs("tag").items(), key=lambda item: -item[1].bytes)
+        rows = [(tag, *attrs.astuple(cost)) for tag, cost in costs[:_TAGS_SHOWN]]
+        rest = [(f"{len(costs) - len(rows):,} more tags",)] if len(costs) > len(rows) else []
+        table = tabulate(rows + rest, ("tag", "messages", "bytes", "rounds"), "html", intfmt=",")
+        remarks = "".join(f"<li>{html.escape(remark)}</li>" for remark in self._remarks())
+        return f"<p><b>{html.escape(kind + repr(self)[1:-1])}</b></p><ul>{remarks}</ul>{table}"
+
+    def _remarks(self) -> list[str]:
+        return []
 
     def __repr__(self) -> str:
         cost = self.cost

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import ppsom
+from tests.support import DATA
+
+IRIS = pd.read_csv(DATA / "iris.csv")
+X = IRIS.drop(columns=["id", "species"])
+SMALL = {"shape": (3, 3), "epochs": 3}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        pytest.param({"protocol": "plain"}, id="plain"),
+        pytest.param({"protocol": "plain", "partition": "horizontal"}, id="plain-horizontal"),
+        pytest.param({}, id="secure-with-every-default", marks=pytest.mark.slow),
+    ],
+)
+def test_it_passes_the_checks_of_scikit_learn(settings):
+    statuses = [result["status"] for result in check_estimator(ppsom.SOM(**settings))]
+    assert statuses.count("passed") > 40
+
+
+@pytest.mark.parametrize("partition", ["vertical", "horizontal"])
+def test_the_default_protocol_is_secure_and_gives_the_plain_map(partition):
+    secure = ppsom.SOM(**SMALL, partition=partition).fit(X)
+    plain = clone(secure).set_params(protocol="plain").fit(X)
+    assert secure.protocol == "secure" and secure.cost_.messages > 100 * plain.cost_.messages
+    np.testing.assert_allclose(secure.codebook_, plain.codebook_, atol=1e-3)
+    assert (secure.labels_ == plain.labels_).mean() > 0.98
+    assert "opens the codebook" in secure.discloses_[-1]
+    assert not any("not for real data" in sentence for sentence in secure.discloses_)
+    assert "not for real data" in plain.discloses_[0]
+
+
+@pytest.mark.parametrize(("degree", "scale"), [(2, "zscore"), (1, "zscore"), (3, "none")])
+def test_distances_agree_with_scipy(degree, scale):
+    som = ppsom.SOM(**SMALL, protocol="plain", degree=degree, scale=scale).fit(X)
+    spread = X.std(ddof=0).to_numpy() if scale == "zscore" else 1
+    expected = cdist(X / spread, som.codebook_ / spread, "minkowski", p=degree)
+    np.testing.assert_allclose(som.transform(X), expected, atol=1e-9)
+    assert (som.predict(X) == expected.argmin(axis=1)).all()
+    assert som.score(X) == pytest.approx(-np.mean(expected.min(axis=1) ** 2))
+
+
+def test_it_trains_the_map_of_the_same_scenario_with_gaps(tmp_path):
+    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    som = ppsom.SOM(**SMALL, protocol="plain", random_state=7).fit(gappy)
+    keys = {"task": "som", "partition": "vertical", "protocol": "plain", "seed": 7, "open": ["cells"]}
+    run = ppsom.run({**keys, "params": SMALL, "split": {"data": gappy, "parties": 2}}, tmp_path / "run")
+    assert som.predict(gappy).tolist() == som.labels_.tolist() == run.table("p1", "cells").unit.tolist()
+
+
+def test_named_parties_keep_the_order_of_the_columns():
+    parties = {"petals": ["petal_width", 2], "sepals": [1, 0]}
+    som = ppsom.SOM(**SMALL, protocol="plain", parties=parties).fit(X)
+    assert som.discloses_[1].startswith("petals sees")
+    np.testing.assert_allclose(som.mean_, X.mean())
+    assert ((som.codebook_ >= X.min().to_numpy()) & (som.codebook_ <= X.max().to_numpy())).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"parties": 5}, "only 4 feature"),
+        ({"parties": 0}, "must be a count"),
+        ({"parties": {"a": [0, 1], "b": [2]}}, "'petal_width' has 0 owners"),
+        ({"parties": {"a": [0, 1], "b": [1, 2, 3]}}, "has 2 owners"),
+        ({"parties": {"a": ["petal_widht"]}}, "did you mean 'petal_width'"),
+        ({"parties": {"a": [150]}, "partition": "horizontal"}, "no sample 150"),
+        ({"protocol": "secrue"}, "did you mean 'secure'"),
+        ({"scale": "scale.csv"}, "zscore"),
+        ({"sigma": float("nan")}, "sigma"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ppsom.InputError, match=message):
+        ppsom.SOM(**settings).fit(X)
+
+
+def test_it_is_a_useful_step_in_a_pipeline():
+    model = make_pipeline(ppsom.SOM((4, 4), protocol="plain"), KNeighborsClassifier())
+    assert model.fit(X[::2], IRIS.species[::2]).score(X[1::2], IRIS.species[1::2]) > 0.85
+
+
+def test_importing_ppsom_imports_nothing_heavy():
+    code = "import sys, ppsom; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "ppsom" in loaded and not {"sklearn", "matplotlib", "pandas", "numpy", "IPython"} & set(loaded)
