@@ -15,6 +15,7 @@ from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.som.encoding import encode, encoded_key, encoded_names, found_levels, is_text
 from ppsom.som.grid import Floats
+from ppsom.som.model import Model
 from ppsom.som.plan import Plan
 from ppsom.tables import limits
 
@@ -25,8 +26,10 @@ _INTEGER = re.compile(r"[+-]?[0-9]+")
 @attrs.frozen(kw_only=True, eq=False)
 class Block:
     """values: in the data's units, with gaps filled. rows: the same, scaled.
-    start: the scaled start weights of this party's columns.
-    filled: the number of gaps in each column that has some.
+    start: the scaled start weights of this party's columns; zeros where they are a model's, and hidden.
+    sources: the columns before they were encoded as `names`.
+    model: this party's part of the map that the run starts from.
+    fill: what each column's gaps take. filled: the number of gaps in each column that has some.
     moments: of the columns, pooled if the partition is horizontal; None if nothing needs them.
     row_spans, column_spans: where each party's block lies in the pooled table.
     """
@@ -36,11 +39,14 @@ class Block:
     plan: Plan
     ids: list[str]
     labels: list[str | None] | None
+    sources: list[str]
     names: list[str]
     levels: Levels
     values: Floats
     rows: Floats
     start: Floats
+    model: Model | None
+    fill: Floats
     filled: dict[str, int]
     moments: Moments | None
     scaling: Scaling
@@ -52,9 +58,16 @@ class Block:
         """The width of the pooled table."""
         return max(span.stop for span in self.column_spans.values())
 
+    @property
+    def within_bound(self) -> bool:
+        return all(np.abs(table).max() <= self.plan.bound for table in (self.rows, self.start))
+
     def check_bound(self) -> None:
         """Refuse data or start weights that would overflow a fixed-point protocol."""
-        self._check_within(self.plan.bound, f"params.bound = {self.plan.bound:g}; raise it, or change params.scale")
+        advice = "raise it, or change params.scale"
+        if self.model is not None:
+            advice = "that is far outside the range on which params.model was trained: correct it, or raise the bound"
+        self._check_within(self.plan.bound, f"params.bound = {self.plan.bound:g}; {advice}")
 
     def _check_within(self, limit: float, why: str) -> None:
         for table in (self.rows, self.start):
@@ -68,7 +81,7 @@ class Block:
 
 
 def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mapping[str, Any]) -> Block:
-    """A party's block, from its prepared input and what the set-up disclosed to it: "ids", "levels" and "scale"."""
+    """A party's block, from its prepared input and what the set-up disclosed: "ids", "levels", "scale", "start"."""
     kept = _kept_rows(value["ids"], agreed.get("ids"))
     names, levels, values = encoded(public, value, agreed)
     values = values[kept]
@@ -76,9 +89,13 @@ def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mappin
     plan = Plan.of(public, row_spans[public.parties[-1]].stop)
     own_moments = public.partition == "vertical" and (_scale(public) == "zscore" or "scale" in public.open)
     measured = moments(power_sums(values)) if own_moments else agreed.get("scale")
+    model = value["model"]
     scaling = _scaling(public, value, names, measured)
-    _fill(values, None if _scale(public) == "none" else scaling.mean, names, value["origin"])
-    if value["init"] is None:
+    fill = model["fill"] if model else _own_means(values) if _scale(public) == "none" else scaling.mean
+    _fill(values, fill, names, value["origin"])
+    if model:
+        start = agreed.get("start", np.zeros((plan.grid.units, len(names))))
+    elif value["init"] is None:
         start = plan.start(column_spans[public.parties[-1]].stop)[:, column_spans[name]].copy()
     else:
         start = scaling.apply(_given_start(value["init"], names, plan))
@@ -88,17 +105,22 @@ def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mappin
         plan=plan,
         ids=[value["ids"][row] for row in kept],
         labels=value["label"] and [value["label"][row] for row in kept],
+        sources=list(typed_columns(public, value)),
         names=names,
         levels=levels,
         values=values,
         rows=scaling.apply(values),
         start=start,
+        model=model,
+        fill=fill,
         filled=_gaps(value["columns"], kept),
         moments=measured,
         scaling=scaling,
         row_spans=row_spans,
         column_spans=column_spans,
     )
+    if model:
+        block.check_bound()
     limit = _LARGEST_POWER ** (1 / max(2, plan.degree))
     block._check_within(limit, f"{limit:.3g}, the limit for distances of degree {plan.degree:g}")
     return block
@@ -109,6 +131,7 @@ def encoded(public: Public, value: Mapping[str, Any], agreed: Mapping[str, Any])
     columns = typed_columns(public, value)
     order, listed = list(columns), listed_levels(public.params, columns)
     known = listed | (found_levels(columns, listed) if public.partition == "vertical" else agreed.get("levels", {}))
+    known |= value["model"]["levels"] if value["model"] else {}
     levels = {name: known[name] for name in order if is_text(columns[name])}
     names = encoded_names(order, levels)
     limits.check_table(len(value["ids"]), len(names), f"{value['origin']}, with its text columns encoded")
@@ -169,18 +192,23 @@ def _spans(public: Public, rows: int, columns: int) -> tuple[dict[str, slice], d
 
 
 def _scaling(public: Public, value: Mapping[str, Any], names: list[str], measured: Moments | None) -> Scaling:
+    if value["model"]:
+        return Scaling(value["model"]["mean"], value["model"]["spread"])
     if measured is not None and _scale(public) == "zscore":
         return Scaling(measured["mean"], measured["spread"])
     given = value["scale"] or {}
     return Scaling(*np.array([given.get(encoded_key(name), (0.0, 1.0)) for name in names]).T)
 
 
-def _fill(values: Floats, means: Floats | None, names: list[str], origin: str) -> None:
-    """Put each column's mean, or with no `means` the owner's own, into its gaps."""
+def _own_means(values: Floats) -> Floats:
+    return moments(power_sums(values))["mean"]
+
+
+def _fill(values: Floats, means: Floats, names: list[str], origin: str) -> None:
+    """Put each column's mean into its gaps."""
     gaps = np.isnan(values)
     for column in np.flatnonzero(gaps.any(axis=0)):
-        mean = moments(power_sums(values[:, [column]]))["mean"][0] if means is None else means[column]
-        if np.isnan(mean):
+        if np.isnan(mean := means[column]):
             raise InputError(f"{origin}: column {names[column]!r} has no value in any row; leave it out of `columns`")
         values[gaps[:, column], column] = mean
 

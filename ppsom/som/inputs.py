@@ -8,6 +8,7 @@ import numpy as np
 from ppsom.blocks.columns import listed_levels
 from ppsom.errors import InputError
 from ppsom.runs import Public
+from ppsom.som import model
 from ppsom.som.encoding import encoded_key, encoded_names, found_levels, is_text
 from ppsom.som.grid import Floats
 from ppsom.tables import Table, limits
@@ -16,37 +17,56 @@ from ppsom.task import Holding, Prepared
 
 def prepare(holding: Holding, public: Public) -> Prepared:
     table, params = holding.data, public.params
+    trained = model.load(holding.files["model"], holding.name, public) if "model" in holding.files else None
     if not len(table):
         raise InputError(f"{table.origin} has no rows")
     if not holding.columns:
         raise InputError(f"{table.origin} has no column to train on")
-    listed = listed_levels(params, holding.columns)
-    columns = {name: _column(table, name, listed.get(name)) for name in holding.columns}
+    if trained:
+        files, listed, columns = {}, trained["levels"], _as_trained(table, holding.columns, trained)
+    else:
+        files, listed = dict(holding.files), listed_levels(params, holding.columns)
+        columns = {name: _column(table, name, listed.get(name)) for name in holding.columns}
     label = params.get("label")
     value = {
         "origin": table.origin,
         "ids": table.ids(holding.id) if holding.id else [str(row) for row in range(len(table))],
         "columns": columns,
         "label": table.text(label) if label and label in table else None,
-        "scale": _scale(holding.read("scale"), columns) if "scale" in holding.files else None,
-        "init": _init(holding.read("init"), columns) if "init" in holding.files else None,
+        "scale": _scale(holding.read("scale"), columns) if "scale" in files else None,
+        "init": _init(holding.read("init"), columns) if "init" in files else None,
+        "model": trained,
     }
-    names = encoded_names(holding.columns, listed | found_levels(columns, listed))
+    names = encoded_names(list(columns), listed | found_levels(columns, listed))
     limits.check_table(len(table), len(names), f"{table.origin}, with its text columns encoded")
+    sizes = {"rows": len(table)} | ({"model": model.announced(trained)} if trained else {})
     if public.partition == "vertical":
-        return Prepared(value, {"rows": len(table), "columns": len(names), "ids": bool(holding.id)})
+        return Prepared(value, sizes | {"columns": len(names), "ids": bool(holding.id)})
     text = [name for name, values in columns.items() if is_text(values)]
-    return Prepared(value, {"rows": len(table), "names": list(columns), "text": text})
+    return Prepared(value, sizes | {"names": list(columns), "text": text})
 
 
 def _column(table: Table, name: str, levels: list[str] | None) -> Any:
     if levels is None:
         table.refuse_distinct([name])
         return table.column(name).values
+    return _text(table, name, levels, "params.levels")
+
+
+def _as_trained(table: Table, names: Iterable[str], trained: model.Model) -> dict[str, Any]:
+    """The columns in a model's order, spelling and kinds."""
+    levels = trained["levels"]
+    return {
+        column: _text(table, name, levels[column], "params.model") if column in levels else table.numbers(name)
+        for column, name in model.match_columns(trained, names, table.origin).items()
+    }
+
+
+def _text(table: Table, name: str, levels: list[str], source: str) -> list[str | None]:
     values, known = table.text(name), {None, *levels}
     for row, value in enumerate(values):
         if value not in known:
-            raise InputError(f"{table.where(row, name)}: {value!r} is not one of its values in params.levels")
+            raise InputError(f"{table.where(row, name)}: {value!r} is not one of its values in {source}")
     return values
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from ppsom.blocks.exact import FLOATS
 from ppsom.blocks.sums import secure_sum
-from ppsom.errors import InputError
-from ppsom.runs import Public
+from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
+from ppsom.som import handover
 from ppsom.som.block import Block
 from ppsom.som.disclosure import common
 from ppsom.som.grid import Floats, Ints
@@ -23,7 +23,7 @@ from ppsom.som.training import batch_step, chunks, distances, online_step
 FindWinners = Callable[[Floats], Awaitable[Ints]]
 
 
-async def train(me: Party, block: Block, find: FindWinners) -> Learned:
+async def train(me: Party, block: Block, find: FindWinners) -> Outcome:
     plan, weights = block.plan, block.start
 
     async def winners_of(rows: Floats) -> Ints:
@@ -57,7 +57,7 @@ async def train(me: Party, block: Block, find: FindWinners) -> Learned:
         with me.during("open"):
             own = edge_powers(weights, plan.grid, plan.degree).tolist()
             umatrix = np.array(await secure_sum(me, own, FLOATS, tag="som/umatrix"), float) ** (1 / plan.degree)
-    return Learned(cells=cells, codebook=weights, umatrix=umatrix, hits=hits)
+    return await handover.finish(me, block, Learned(cells=cells, codebook=weights, umatrix=umatrix, hits=hits), weights)
 
 
 def places_rows(public: Public) -> bool:
@@ -70,15 +70,12 @@ def searches(public: Public, rows: int) -> int:
     return rows * (public.params["epochs"] + places_rows(public))
 
 
-def check_open(public: Public) -> None:
-    if "quality" in public.open:
-        raise InputError(f'protocol {public.protocol!r} cannot open "quality"; protocol "plain" can')
-
-
 def discloses(public: Public) -> list[str]:
     final = ", and its final unit" if places_rows(public) else ""
     return [
         *common(public),
         f"Every party learns each row's winning unit in every epoch{final}.",
         "Each party holds its own columns of the codebook throughout.",
+        *(["Every party learns the exact sums of terms behind `umatrix`."] if "umatrix" in public.open else []),
+        *handover.discloses(public),
     ]

@@ -1,6 +1,6 @@
 """The vertical SOM paper's design on sound cryptography: the winners are found on shares, then opened.
 
-Learns: every party, each row's winning unit in every epoch, and nothing else from the messages.
+Learns: every party, each row's winning unit in every epoch; for `umatrix`, the exact sums of the local terms.
 Breaks: the winners themselves. The other parties can fit a party's columns to them.
 Cost: one argmin over the units per row and epoch, and one more per row for `cells` or `hits`.
 """
@@ -15,11 +15,9 @@ from ppsom import engine
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
-from ppsom.som import local_codebook
-from ppsom.som.agreement import set_up
+from ppsom.som import handover, local_codebook
 from ppsom.som.grid import Floats, Ints
 from ppsom.som.plan import Plan
-from ppsom.som.results import outcome
 from ppsom.som.task import most_rows
 from ppsom.task import Protocol
 
@@ -28,7 +26,7 @@ LEAST_FRACTION_BITS = 20
 
 
 async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
-    block = await set_up(me, value)
+    block = await handover.begin(me, value)
     block.check_bound()
     fraction = fraction_bits(block.plan, block.columns)
 
@@ -36,7 +34,7 @@ async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
         total = engine.summand(me, np.rint(np.ldexp(local, fraction)).astype(np.int64))
         return await engine.reveal_argmin(total)
 
-    return outcome(me.public, block, await local_codebook.train(me, block, find))
+    return await local_codebook.train(me, block, find)
 
 
 def fraction_bits(plan: Plan, columns: int) -> int:
@@ -53,14 +51,15 @@ def fraction_bits(plan: Plan, columns: int) -> int:
 def check(public: Public) -> None:
     if public.partition != "vertical":
         raise InputError('protocol "open-winners" needs partition = "vertical"; "secure" takes either')
-    local_codebook.check_open(public)
+    handover.check(public)
 
 
 def traffic(public: Public) -> int:
     """Bytes per comparison, as measured: 24 on each link, and the preprocessing. Matching ids is not counted."""
     plan, links = Plan.of(public, most_rows(public)), math.perm(len(public.parties), 2)
     per_comparison = 24 * links + (64 if public.preprocessing == "dealer" else 36 * links)
-    return local_codebook.searches(public, plan.rows) * (plan.grid.units - 1) * per_comparison
+    comparisons = local_codebook.searches(public, plan.rows) * (plan.grid.units - 1)
+    return comparisons * per_comparison + handover.traffic(public)
 
 
 PROTOCOL = Protocol(

@@ -9,6 +9,7 @@ from msgspec import Meta
 from ppsom.blocks.dot import Dot, Kind, MaskBits
 from ppsom.errors import InputError
 from ppsom.runs import Public
+from ppsom.som import clusters, model
 from ppsom.tables import limits
 
 PAPER_ONLY = ("dot", "mask_bits")
@@ -20,10 +21,10 @@ _RANGES = {"sigma": (1e-6, 1e6), "learning_rate": (1e-12, 1), "degree": (1, 64)}
 
 @attrs.frozen(kw_only=True)
 class Params:
-    """None stands for a default that depends on the protocol or on the number of rows."""
+    """None stands for a default that depends on the protocol, on a model or on the number of rows."""
 
     shape: tuple[Side, Side] | None = None
-    topology: Literal["rectangular", "hexagonal"] = "rectangular"
+    topology: Literal["rectangular", "hexagonal"] | None = None
     mode: Literal["batch", "online"] | None = None
     epochs: Annotated[int, Meta(ge=0, le=10_000)] = 10
     sigma: float | tuple[float, float] | None = None
@@ -31,7 +32,7 @@ class Params:
     neighborhood: Literal["gaussian", "bubble"] = "gaussian"
     degree: int | float | None = None
     scale: str = "zscore"
-    bound: Annotated[float, Meta(gt=0, le=1e100)] | None = None
+    bound: Annotated[float, Meta(ge=1e-100, le=1e100)] | None = None
     init: str | None = None
     dot: Kind | None = None
     mask_bits: MaskBits | None = None
@@ -59,6 +60,10 @@ def resolve(public: Public, rows: int | None) -> dict[str, Any]:
     def default(**values: Any) -> None:
         params.update({key: value for key, value in values.items() if params[key] is None})
 
+    if trained := model.facts(public):
+        default(**{key: trained[key] for key in model.INHERITED})
+        _check_fit(params, trained)
+    default(topology="rectangular")
     default(mode="online" if paper else "batch", degree=1 if paper and public.partition == "horizontal" else 2)
     if paper:
         default(dot=Dot().kind, mask_bits=Dot().mask_bits)
@@ -67,7 +72,27 @@ def resolve(public: Public, rows: int | None) -> dict[str, Any]:
         default(shape=[side, side], bound=max(16.0, math.sqrt(rows)))
     if params["shape"]:
         default(sigma=[max(params["shape"]) / 2, 1.0])
+        if "clusters" in public.open:
+            _check_clusters(params["clusters"] or 1, params["shape"])
     for key in ("sigma", "learning_rate"):
         if params[key] is not None:
             params[key] = list(params[key]) if isinstance(params[key], list | tuple) else [params[key]] * 2
     return params
+
+
+def _check_fit(params: dict[str, Any], trained: dict[str, Any]) -> None:
+    for key, given in (("shape", list(params["shape"])), ("topology", params["topology"])):
+        if given != trained[key]:
+            raise InputError(f"params.{key} is {given!r}, and params.model has {trained[key]!r}; leave it out")
+    if params["bound"] < trained["bound"]:
+        raise InputError(
+            f"params.bound = {params['bound']:g} is below {trained['bound']:g}, which the weights of params.model "
+            "may reach; leave it out, or raise it"
+        )
+
+
+def _check_clusters(count: int, shape: list[int]) -> None:
+    units = math.prod(shape)
+    limits.check(units, clusters.MOST_UNITS, "units to cluster", "params.shape")
+    if count > units:
+        raise InputError(f"params.clusters = {count}, and a map of params.shape = {list(shape)} has {units} units")

@@ -1,5 +1,6 @@
 """The public course of a training run: its schedules, its order of rows and its seeded start."""
 
+from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -55,12 +56,26 @@ class Plan:
 
     def influence(self, step: int, winners: Ints) -> Floats:
         """The pull of each of `winners` on every unit: the neighbourhood, times the learning rate when online."""
-        squared, variance = self.grid.squared_distances(winners), self._decayed(self.sigma, step) ** 2
+        return self.pull(step, self.grid.squared_distances(winners))
+
+    def pull(
+        self,
+        step: int,
+        squared: Floats,
+        exp: Callable[[Floats], Floats] = np.exp,
+        power: Callable[[float, float], float] = pow,
+    ) -> Floats:
+        """The same, at these squared grid distances."""
+
+        def decayed(first: float, last: float) -> float:
+            return first * power(last / first, step / max(1, self.steps - 1))
+
+        sigma = decayed(*self.sigma)
         if self.neighborhood == "gaussian":
-            near = np.exp(squared * (-0.5 / variance))
+            near = exp(squared * (-0.5 / (sigma * sigma)))
         else:
-            near = (squared <= variance * _RADIUS_SLACK).astype(float)
-        return near * self._decayed(self.learning_rate, step) if self.online else near
+            near = (squared <= sigma * sigma * _RADIUS_SLACK).astype(float)
+        return near * decayed(*self.learning_rate) if self.online else near
 
     def visits(self, epoch: int) -> Ints:
         """The pooled rows, in the order in which that epoch takes them."""
@@ -71,10 +86,6 @@ class Plan:
     def start(self, columns: int) -> Floats:
         """The seeded start weights of the pooled table, in scaled units."""
         return self._random(0).standard_normal((self.grid.units, columns))
-
-    def _decayed(self, ends: tuple[float, float], step: int) -> float:
-        first, last = ends
-        return first * (last / first) ** (step / max(1, self.steps - 1))
 
     def _random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([stream, self.seed % 2**64])

@@ -4,10 +4,13 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from ppsom.runs import Outcome, Public
+from ppsom.som import clusters
 from ppsom.som.block import Block
 from ppsom.som.grid import Floats, Grid, Ints
+from ppsom.som.model import STEM, Model
 from ppsom.som.params import PAPER_ONLY
 from ppsom.som.quality import Quality
 from ppsom.som.training import unit_sums
@@ -17,6 +20,7 @@ from ppsom.som.training import unit_sums
 class Learned:
     """cells: the unit of each of the party's own rows. codebook: its own columns, scaled.
     umatrix: the distance along each of `grid.edges`. hits: the pooled rows per unit.
+    clusters: the two clusters of each merge.
     """
 
     cells: Ints | None = None
@@ -24,9 +28,10 @@ class Learned:
     umatrix: Floats | None = None
     hits: Ints | None = None
     quality: Quality | None = None
+    clusters: Ints | None = None
 
 
-def outcome(public: Public, block: Block, learned: Learned) -> Outcome:
+def outcome(public: Public, block: Block, learned: Learned, kept: Model | None = None) -> Outcome:
     """Whatever `learned` holds beyond `open` is left out."""
     grid, units = block.plan.grid, np.arange(block.plan.grid.units)
     opened = {item: value for item, value in attrs.asdict(learned, recurse=False).items() if item in public.open}
@@ -50,17 +55,48 @@ def outcome(public: Public, block: Block, learned: Learned) -> Outcome:
         tables["umatrix"] = _both_ways(grid, opened["umatrix"])
     if "hits" in opened:
         tables["hits"] = {**grid.cells(units), "hits": opened["hits"]}
+    if "clusters" in opened:
+        tables["merges"] = merges = clusters.merge_table(opened["clusters"])
+        if count := public.params["clusters"]:
+            cut = clusters.cut(merges["left"], merges["right"], count)
+            tables["clusters"] = {**grid.cells(units), "cluster": cut}
+            if "cells" in opened:
+                tables["cells"]["cluster"] = cut[opened["cells"]]
     if "quality" in opened:
         result |= attrs.asdict(opened["quality"])
     if "scale" in public.open and block.moments:
         tables["scale"] = {"column": block.names, **block.moments}
     if "levels" in public.open:
         result["levels"] = block.levels
-    return Outcome(result, tables, params=block.plan.settled | _unused(public))
+    return Outcome(result, tables, {STEM: kept} if kept else {}, block.plan.settled | _unused(public))
+
+
+def model_of(public: Public, block: Block, run: NDArray[Any], share: NDArray[np.uint64]) -> Model:
+    """What a party keeps of the map. `run` is random words that all parties have."""
+    plan = block.plan
+    return {
+        "run": run.tobytes().hex(),
+        "party": block.name,
+        "partition": public.partition,
+        "widths": {name: span.stop - span.start for name, span in block.column_spans.items()},
+        "shape": list(plan.grid.shape),
+        "topology": plan.grid.topology,
+        "degree": plan.degree,
+        "bound": float(plan.bound),
+        "columns": block.sources,
+        "levels": block.levels,
+        "mean": block.scaling.mean,
+        "spread": block.scaling.spread,
+        "fill": block.fill,
+        "within_bound": block.within_bound,
+        "share": share,
+    }
 
 
 def _unused(public: Public) -> dict[str, list[str]]:
     unused = [key for key in PAPER_ONLY if public.protocol != "paper" and public.params.get(key) is not None]
+    if public.params.get("model"):
+        unused += [key for key in ("scale", "init") if public.params[key] not in (None, "zscore")]
     return {"unused": unused} if unused else {}
 
 

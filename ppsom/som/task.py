@@ -5,6 +5,7 @@ from typing import Any
 from ppsom.blocks.columns import check_levels, check_same_columns, common_names
 from ppsom.errors import InputError
 from ppsom.runs import Public
+from ppsom.som import model
 from ppsom.som.agreement import matches_ids, unlisted_text
 from ppsom.som.disclosure import OPENS
 from ppsom.som.inputs import prepare
@@ -17,18 +18,18 @@ def check(public: Public) -> None:
     if not public.open:
         items = "".join(f"\n  {item}: {reveals}" for item, reveals in OPENS.items())
         raise InputError(f"`open` must list what the parties agree to learn; it has no default. The items are:{items}")
-    if public.partition == "horizontal" and public.params["scale"] == "zscore" and "scale" not in public.open:
+    measures = public.params["scale"] == "zscore" and public.params["model"] is None
+    if public.partition == "horizontal" and measures and "scale" not in public.open:
         raise InputError(
             'z-scores over a horizontal partition disclose each column\'s pooled count, mean and spread: add "scale" '
             'to `open`, or set params.scale to "none" or to a file of agreed means and spreads'
         )
-    if "clusters" in public.open or public.params["clusters"] is not None:
-        raise InputError("clustering the map (`clusters`) is not available")
-    if public.params["model"] is not None:
-        raise InputError("starting from a trained map (params.model) is not available")
+    if public.params["clusters"] is not None and "clusters" not in public.open:
+        raise InputError('params.clusters tells every party the order in which units merge: add "clusters" to `open`')
 
 
 def settle(public: Public) -> dict[str, Any]:
+    model.check_same_run(public)
     if public.partition == "vertical":
         _check_pairing(public)
     else:

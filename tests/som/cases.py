@@ -9,7 +9,7 @@ from ppsom.som.block import pool
 from ppsom.som.training import train
 from tests.support import DATA, names
 
-LABELS = {"iris": "species", "wine": "cultivar", "breast_cancer": "diagnosis", "penguins": "species"}
+LABELS = {"iris": "species", "wine": "cultivar", "breast_cancer": "diagnosis", "penguins": "species", "digits": "digit"}
 EVERYTHING = ("cells", "codebook", "umatrix", "hits", "scale", "levels")
 
 

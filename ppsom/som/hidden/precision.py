@@ -28,7 +28,15 @@ class Precision:
 
     @classmethod
     def of(cls, columns: int, bound: float) -> "Precision":
-        wanted = max(VALUE_BITS - math.frexp(bound)[1], USUAL_FRACTION)
+        """For training, which leaves the other bits to the kernel, and pays for each bit that it compares."""
+        return cls._fitting(columns, bound, max(VALUE_BITS - math.frexp(bound)[1], USUAL_FRACTION))
+
+    @classmethod
+    def finest(cls, columns: int, bound: float) -> "Precision":
+        return cls._fitting(columns, bound, ROOM // 2 - math.frexp(bound)[1])
+
+    @classmethod
+    def _fitting(cls, columns: int, bound: float, wanted: int) -> "Precision":
         for fraction in range(wanted, LEAST_FRACTION - 1, -1):
             precision = cls(columns, bound, fraction)
             if precision.largest(2) < 1 << (ROOM - 1):

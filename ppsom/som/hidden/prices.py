@@ -9,6 +9,7 @@ from ppsom.engine import product
 from ppsom.engine.costs import Price
 from ppsom.engine.product import Layout, Workload
 from ppsom.runs import Public
+from ppsom.som import model
 from ppsom.som.encoding import encoded_names
 from ppsom.som.hidden import ward
 from ppsom.som.hidden.precision import ROOM, Precision
@@ -24,6 +25,8 @@ _WARD_SAMPLES = 16
 def foreseen(public: Public) -> tuple[Plan, int]:
     """The plan and the number of columns, before ids are matched. A column of unknown levels counts as one."""
     plan = Plan.of(public, most_rows(public))
+    if trained := model.facts(public):
+        return plan, trained["columns"]
     if public.partition == "vertical":
         return plan, sum(sizes["columns"] for sizes in public.sizes.values())
     names = common_names(public)

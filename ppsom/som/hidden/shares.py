@@ -1,4 +1,4 @@
-"""The parties' side of a hidden codebook: putting it into shares, and opening what was agreed."""
+"""The parties' side of a hidden codebook: putting it into shares, opening what was agreed, and keeping it."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -11,15 +11,22 @@ from ppsom.som.block import Block
 from ppsom.som.grid import Ints
 from ppsom.som.hidden import survey
 from ppsom.som.hidden.table import SplitTable
-from ppsom.som.results import Learned
+from ppsom.som.model import Model
+from ppsom.som.results import Learned, model_of
 
 
 def summand_of(me: Party, block: Block, own: Ints) -> engine.Shared:
-    """The codebook, from each party's columns of it. Horizontal parties all have it whole, and the first gives it."""
+    """The codebook as the sum of every party's `own`, each in that party's columns."""
     summand = np.zeros((len(own), block.columns), np.int64)
-    if me.public.partition == "vertical" or me.index == 0:
-        summand[:, block.column_spans[me.name]] = own
+    summand[:, block.column_spans[me.name]] = own
     return engine.summand(me, summand)
+
+
+async def keep(me: Party, block: Block, codebook: engine.Shared) -> Model:
+    """This party's model, from a codebook with a model's bits after the point. All learn a random name for the run."""
+    with me.during("keep"):
+        run = await engine.publish(engine.summand(me, me.tape.ring(2)), "som/model")
+        return model_of(me.public, block, run, (await engine.refresh(codebook)).share)
 
 
 async def learn(

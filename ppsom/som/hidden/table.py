@@ -11,7 +11,7 @@ from ppsom.engine.product import Layout, PrivateMatrix, Workload
 from ppsom.engine.product.words import matmul
 from ppsom.runtime import Party
 from ppsom.som.block import Block
-from ppsom.som.grid import Ints
+from ppsom.som.grid import Floats, Ints
 from ppsom.som.hidden import clear
 from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.values import Ops, Value, powers
@@ -36,8 +36,8 @@ class Table(ABC):
 
     ops: Ops
 
-    def __init__(self, block: Block) -> None:
-        self.plan, self.precision = block.plan, Precision.of(block.columns, block.plan.bound)
+    def __init__(self, plan: Plan, precision: Precision) -> None:
+        self.plan, self.precision = plan, precision
 
     @abstractmethod
     def rows(self, part: slice) -> Value:
@@ -76,8 +76,8 @@ class SplitTable(Table):
 
     ops = engine
 
-    def __init__(self, me: Party, block: Block, passes: int) -> None:
-        super().__init__(block)
+    def __init__(self, me: Party, block: Block, precision: Precision, passes: int) -> None:
+        super().__init__(block.plan, precision)
         self._me, self._block, self._passes = me, block, passes
         self._own = self.precision.encode(block.rows)
         self._matrix: PrivateMatrix | None = None
@@ -116,12 +116,12 @@ class SplitTable(Table):
 
 
 class WholeTable(Table):
-    """The twin's side. `block` is any party's, and `rows` are the pooled scaled ones."""
+    """The twin's side. `rows` are the pooled scaled ones."""
 
     ops = clear
 
-    def __init__(self, block: Block, rows: Any) -> None:
-        super().__init__(block)
+    def __init__(self, plan: Plan, precision: Precision, rows: Floats) -> None:
+        super().__init__(plan, precision)
         self._rows = self.precision.encode(rows)
 
     def rows(self, part: slice) -> Ints:

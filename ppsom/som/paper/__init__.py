@@ -10,11 +10,9 @@ from ppsom.blocks.dot import Dot
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
-from ppsom.som import local_codebook
-from ppsom.som.agreement import set_up
+from ppsom.som import handover, local_codebook
 from ppsom.som.paper import horizontal, vertical
 from ppsom.som.plan import Plan
-from ppsom.som.results import outcome
 from ppsom.som.task import most_rows
 from ppsom.task import Protocol
 
@@ -22,13 +20,12 @@ _PARTITIONS: dict[str | None, Any] = {"vertical": vertical, "horizontal": horizo
 
 
 async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
-    block = await set_up(me, value)
-    learned = await _PARTITIONS[me.public.partition].train(me, block, Dot.of(me.params))
-    return outcome(me.public, block, learned)
+    block = await handover.begin(me, value)
+    return await _PARTITIONS[me.public.partition].train(me, block, Dot.of(me.params))
 
 
 def check(public: Public) -> None:
-    local_codebook.check_open(public)
+    handover.check(public)
     if public.partition == "vertical":
         return
     if len(public.parties) != 2:
@@ -37,13 +34,12 @@ def check(public: Public) -> None:
         )
     if public.params["mode"] != "online":
         raise InputError('the horizontal "paper" protocol trains online only: set params.mode = "online"')
-    if "umatrix" in public.open and "codebook" not in public.open:
-        raise InputError('the horizontal "paper" protocol can open "umatrix" only together with "codebook"')
 
 
 def traffic(public: Public) -> int:
     plan = Plan.of(public, most_rows(public))
-    return local_codebook.searches(public, plan.rows) * _PARTITIONS[public.partition].bytes_per_row(public, plan)
+    per_row = _PARTITIONS[public.partition].bytes_per_row(public, plan)
+    return local_codebook.searches(public, plan.rows) * per_row + handover.traffic(public)
 
 
 PROTOCOL = Protocol(

@@ -12,18 +12,18 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.blocks.columns import common_names, listed_levels
 from ppsom.blocks.dot import Dot
 from ppsom.blocks.exact import COUNTS
 from ppsom.blocks.sum_to_product import offer_summand, receive_factor
 from ppsom.blocks.sums import secure_sum
 from ppsom.errors import RunError
-from ppsom.runs import Public
+from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
+from ppsom.som import handover
 from ppsom.som.block import Block
 from ppsom.som.disclosure import common
-from ppsom.som.encoding import encoded_names
 from ppsom.som.grid import Floats, Ints
+from ppsom.som.hidden.prices import foreseen
 from ppsom.som.local_codebook import places_rows
 from ppsom.som.paper import knock_out
 from ppsom.som.plan import Plan
@@ -110,7 +110,7 @@ class Side:
         )
 
 
-async def train(me: Party, block: Block, dot: Dot) -> Learned:
+async def train(me: Party, block: Block, dot: Dot) -> Outcome:
     plan, span = block.plan, block.row_spans[me.name]
 
     def own(index: int) -> Floats | None:
@@ -135,7 +135,8 @@ async def train(me: Party, block: Block, dot: Dot) -> Learned:
         with me.during("place"):
             cells = np.array([await side.place(own(index)) for index in range(plan.rows)][span], np.int64)
     with me.during("open"):
-        return await _open(side, plan, cells)
+        learned = await _open(side, plan, cells)
+    return await handover.finish(me, block, learned, side.share)
 
 
 async def _split(me: Party, start: Floats, dot: Dot) -> Floats:
@@ -163,11 +164,10 @@ def discloses(public: Public) -> list[str]:
         *common(public),
         "Both parties learn the outcome of every comparison of two units in training, and so every step's winner.",
         "A row's owner learns by exactly how much one unit is nearer to it than another.",
+        *handover.discloses(public),
     ]
 
 
 def bytes_per_row(public: Public, plan: Plan) -> int:
     """Per weight: 8 floats each for Equations 8 and 11, 4 for Equation 10, and a factor. Unknown levels count as 1."""
-    names = common_names(public)
-    columns = len(encoded_names(names, listed_levels(public.params, names)))
-    return plan.grid.units * columns * 21 * 8
+    return plan.grid.units * foreseen(public)[1] * 21 * 8

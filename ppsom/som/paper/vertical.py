@@ -13,17 +13,16 @@ from numpy.typing import NDArray
 
 from ppsom.blocks.dot import Dot
 from ppsom.blocks.sum_to_product import sum_to_product
-from ppsom.runs import Public
+from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
 from ppsom.som import local_codebook
 from ppsom.som.block import Block
 from ppsom.som.grid import Floats, Ints
 from ppsom.som.paper import knock_out
 from ppsom.som.plan import Plan
-from ppsom.som.results import Learned
 
 
-async def train(me: Party, block: Block, dot: Dot) -> Learned:
+async def train(me: Party, block: Block, dot: Dot) -> Outcome:
     async def find(local: Floats) -> Ints:
         each = np.arange(len(local))[:, None]
 

@@ -10,16 +10,20 @@ Cost: see `traffic`. The messages' tags, sizes and order follow from public valu
 from collections.abc import Mapping
 from typing import Any
 
+from ppsom import engine
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
+from ppsom.som import model
 from ppsom.som.agreement import set_up
+from ppsom.som.block import Block
 from ppsom.som.disclosure import common
 from ppsom.som.hidden import shares
 from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.prices import foreseen
 from ppsom.som.hidden.survey import ROW_ITEMS
 from ppsom.som.hidden.table import SplitTable
+from ppsom.som.hidden.values import rounded
 from ppsom.som.results import outcome
 from ppsom.som.secure.averaging import Averaging
 from ppsom.som.secure.traffic import product_passes, traffic
@@ -27,12 +31,15 @@ from ppsom.som.secure.training import train
 from ppsom.som.secure.twin import compare
 from ppsom.task import Protocol
 
+_LEAST_BITS = 8  # of a party's largest value
+
 
 async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
     block, items = await set_up(me, value), me.public.open
     block.check_bound()
-    plan, done = block.plan, 0
-    table = SplitTable(me, block, product_passes(plan, items))
+    plan, precision, done = block.plan, Precision.of(block.columns, block.plan.bound), 0
+    _check_resolution(me.public, block, precision)
+    table = SplitTable(me, block, precision, product_passes(plan, items))
     total = plan.rows * (plan.epochs + (not ROW_ITEMS.isdisjoint(items)))
 
     def begin(step: int) -> None:
@@ -43,11 +50,34 @@ async def run(me: Party, value: Mapping[str, Any]) -> Outcome:
         done += rows
         me.progress(done, total)
 
-    weights = shares.summand_of(me, block, table.precision.encode(block.start))
+    with me.during("setup"):
+        weights = await _start(me, block, precision)
     with me.during("train"):
         weights = await train(table, weights, begin, tick)
     me.step = None
-    return outcome(me.public, block, await shares.learn(me, block, table, weights, items, tick))
+    learned = await shares.learn(me, block, table, weights, items, tick)
+    kept = await shares.keep(me, block, weights << model.fraction_bits(plan.bound) - precision.fraction)
+    return outcome(me.public, block, learned, kept)
+
+
+async def _start(me: Party, block: Block, precision: Precision) -> engine.Shared:
+    if block.model is not None:
+        shift = model.fraction_bits(block.model["bound"]) - precision.fraction
+        return await rounded(engine, engine.summand(me, block.model["share"]), shift)
+    if me.public.partition == "vertical":
+        return shares.summand_of(me, block, precision.encode(block.start))
+    return engine.constant(me, precision.encode(block.start))
+
+
+def _check_resolution(public: Public, block: Block, precision: Precision) -> None:
+    """Z-scores have a known size. Other values may be so small that fixed point would round them away."""
+    if public.params["scale"] == "zscore" or block.model is not None:
+        return
+    if 0 < (largest := abs(block.rows).max()) < 2.0 ** (_LEAST_BITS - precision.fraction):
+        raise InputError(
+            f"{block.origin}: no value passes {largest:.3g} after scaling, and with params.bound = {precision.bound:g} "
+            f"fixed point moves in steps of {2.0**-precision.fraction:.3g}; change params.scale, or lower the bound"
+        )
 
 
 def check(public: Public) -> None:

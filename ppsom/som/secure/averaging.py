@@ -13,13 +13,15 @@ import numpy as np
 from ppsom.errors import InputError
 from ppsom.som.grid import Floats, Ints
 from ppsom.som.hidden.precision import ROOM, Precision
-from ppsom.som.hidden.values import Ops, Value, public_times, rounded
+from ppsom.som.hidden.values import Ops, Value, rounded
 from ppsom.som.plan import Plan
+from ppsom.som.secure import kernel
 from ppsom.som.secure.reciprocal import Reciprocal
-from ppsom.som.training import LEAST_WEIGHT, chunks
+from ppsom.som.training import LEAST_WEIGHT
 
 TIER_BITS = 10
-MOST_TIERS = 20
+_TIERS_ALLOWED = 20  # on any map; a small one may have as many as float64 has room for
+_KERNEL_ENTRIES = 1 << 22
 _GUARD_BITS = 2  # kept below a weight's last bit when its numerator is shortened
 _LEAST_MASS_PER_ROW = 4  # so that rounding the kernel moves a mass by an eighth at the very most
 
@@ -60,28 +62,24 @@ class Averaging:
                 f"which take {most:,} rows; lower the bound"
             )
 
-    def exponents(self, epoch: int) -> list[int]:
-        """Each tier's power of two. They end once every unit is served, and skip those that no unit could take."""
-        cols, units, rows = self.plan.grid.shape[1], self.plan.grid.units, self.plan.rows
-        # Seen from both ends of the first two rows, every distance on the map occurs.
-        pulls = np.unique(self.plan.influence(epoch, np.array([0, cols - 1, cols, 2 * cols - 1]) % units))
-        exponents = [self.top - rows.bit_length()]
-        while len(exponents) < MOST_TIERS:
-            kernel = self._kernel(pulls, exponents[-1])
-            weak = pulls[(kernel < self.least_mass) & (pulls > LEAST_WEIGHT)]
-            if not len(weak) or rows * int(kernel[0]) >= self.least_mass:
+    def tiers(self, epoch: int) -> Ints:
+        """A kernel for each tier. They end once every unit is served, and skip powers that no unit could take."""
+        pulls, rows = kernel.pulls(self.plan, epoch), self.plan.rows
+        most = max(_TIERS_ALLOWED, _KERNEL_ENTRIES // self.plan.grid.units**2)
+        power = first = self.top - rows.bit_length()
+        tiers = [self._fixed(pulls, power)]
+        while len(tiers) < most and rows * int(tiers[-1].min()) < self.least_mass:
+            weak = pulls[(tiers[-1] < self.least_mass) & (pulls > LEAST_WEIGHT)]
+            if not len(weak):
                 break
-            exponents.append(max(exponents[-1] + TIER_BITS, exponents[0] - math.frexp(weak[-1])[1]))
-        return exponents
+            power = max(power + TIER_BITS, first - math.frexp(weak.max())[1])
+            tiers.append(self._fixed(pulls, power))
+        return np.array(tiers)
 
     async def update(self, ops: Ops, weights: Value, sums: Value, counts: Value, epoch: int) -> Value:
         """The new weights, from each unit's sum and count of rows. A unit with no mass in any tier stays."""
-        exponents, units = self.exponents(epoch), np.arange(len(weights))
-        totals, smoothed = ops.concatenate([sums, counts[:, None]], axis=1), []
-        for part in chunks(len(units), len(units)):
-            pulls = self.plan.influence(epoch, units[part])
-            smoothed.append(ops.stack([public_times(self._kernel(pulls, power), totals) for power in exponents]))
-        tiers = ops.concatenate(smoothed, axis=1)
+        totals = ops.concatenate([sums, counts[:, None]], axis=1)
+        tiers = kernel.smooth(ops, self.plan.grid, self.tiers(epoch), totals)
         staying = ops.concatenate([weights, counts[:, None] * 0 + 1], axis=1) * self.least_mass
         taken = await ops.first(~await ops.less(tiers[..., -1], self.least_mass, self.mass_bits), axis=0)
         chosen = staying + (await ops.where(taken[..., None], tiers - staying, 0)).sum(axis=0)
@@ -89,6 +87,6 @@ class Averaging:
         numerators = await rounded(ops, chosen[:, :-1], self.shifts[0])
         return await rounded(ops, await ops.multiply(numerators, reciprocals[:, None]), self.shifts[1])
 
-    def _kernel(self, pulls: Floats, exponent: int) -> Ints:
+    def _fixed(self, pulls: Floats, exponent: int) -> Ints:
         """Large entries are capped: a unit that one of them reaches has taken an earlier tier."""
         return np.rint(np.ldexp(np.minimum(pulls, math.ldexp(1, self.top - exponent)), exponent)).astype(np.int64)

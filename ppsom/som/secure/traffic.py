@@ -36,7 +36,7 @@ def _batch_step(prices: Prices) -> Price:
     """The middle epoch's number of tiers stands for all."""
     plan, costs, units, weights = prices.plan, prices.costs, prices.units, prices.weights
     averaging = Averaging(plan, prices.precision)
-    masses = units * len(averaging.exponents(plan.epochs // 2))
+    masses = units * len(averaging.tiers(plan.epochs // 2))
     price = prices.search() + costs.select(plan.rows * units, 0)
     price += costs.less(masses, averaging.mass_bits) + costs.select(masses, prices.columns + 1)
     guesses = units * averaging.reciprocal.thresholds

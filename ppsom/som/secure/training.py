@@ -6,9 +6,9 @@ import numpy as np
 
 from ppsom.som.hidden.precision import ROOM, Precision
 from ppsom.som.hidden.table import Table
-from ppsom.som.hidden.values import Value, powers, public_times, rounded
+from ppsom.som.hidden.values import Value, powers, rounded
+from ppsom.som.secure import kernel
 from ppsom.som.secure.averaging import Averaging
-from ppsom.som.training import chunks
 
 
 async def train(
@@ -51,9 +51,9 @@ async def _batch_step(table: Table, weights: Value, epoch: int, tick: Callable[[
 async def _online_step(table: Table, weights: Value, step: int, row: int) -> Value:
     """The winner's row of the public kernel is the kernel times the hidden one-hot winner."""
     ops, plan, precision = table.ops, table.plan, table.precision
-    gaps, units, shift = table.rows(slice(row, row + 1)) - weights, np.arange(len(weights)), pull_bits(precision)
+    gaps, shift = table.rows(slice(row, row + 1)) - weights, pull_bits(precision)
     distances = await powers(ops, gaps, plan.degree, precision)
     winner = await ops.to_shared(await ops.one_hot_min(distances, bits=precision.comparison_bits(plan.degree)))
-    kernels = (np.ldexp(plan.influence(step, units[part]), shift) for part in chunks(len(units), len(units)))
-    pulls = ops.concatenate([public_times(np.rint(kernel).astype(np.int64), winner[:, None]) for kernel in kernels])
+    fixed = np.rint(np.ldexp(kernel.pulls(plan, step), shift)).astype(np.int64)
+    pulls = kernel.smooth(ops, plan.grid, fixed[None], winner[:, None])[0]
     return weights + await rounded(ops, await ops.multiply(gaps, pulls), shift)

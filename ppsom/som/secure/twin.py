@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from ppsom.runs import Outcome, Public, Record
-from ppsom.som import training
+from ppsom.som import model, training
 from ppsom.som.agreement import pooled_blocks
 from ppsom.som.block import Block, pool
 from ppsom.som.grid import Floats, Ints
-from ppsom.som.hidden import survey
+from ppsom.som.hidden import clear, survey
 from ppsom.som.hidden.clear import evaluate
+from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.table import WholeTable
+from ppsom.som.hidden.values import rounded
 from ppsom.som.results import outcome
 from ppsom.som.secure.training import train
 from ppsom.task import Match, same
@@ -24,8 +26,14 @@ class Twin:
     def __init__(self, public: Public, inputs: Mapping[str, Any]) -> None:
         self.public, self.blocks = public, pooled_blocks(public, inputs)
         self.rows, self.start = pool(self.blocks)
-        self.table = WholeTable(self.blocks[public.parties[0]], self.rows)
-        self.weights: Ints = evaluate(train(self.table, self.table.precision.encode(self.start)))
+        first = self.blocks[public.parties[0]]
+        precision = Precision.of(first.columns, first.plan.bound)
+        self.table = WholeTable(first.plan, precision, self.rows)
+        start = precision.encode(self.start)
+        if first.model is not None:
+            kept = model.pooled_codebook(value["model"] for value in inputs.values())
+            start = evaluate(rounded(clear, kept, model.fraction_bits(first.model["bound"]) - precision.fraction))
+        self.weights: Ints = evaluate(train(self.table, start))
 
     @property
     def codebook(self) -> Floats:
@@ -61,9 +69,12 @@ class Twin:
 
 
 def compare(record: Record) -> Match:
+    """Whether every party's results are the twin's, and the kept shares add up to the twin's codebook."""
     twin = Twin(record.public, record.inputs)
-    matches = all(same(record.outputs.get(name), expected) for name, expected in twin.outcomes().items())
-    return Match(matches, twin.closeness())
+    kept = model.pooled_codebook(record.outputs[name].kept[model.STEM] for name in record.public.parties)
+    shift = model.fraction_bits(twin.table.plan.bound) - twin.table.precision.fraction
+    same_results = all(same(record.outputs[name], expected) for name, expected in twin.outcomes().items())
+    return Match(same_results and np.array_equal(kept, twin.weights << shift), twin.closeness())
 
 
 async def _as_it_is(x: Any, to: str | None, tag: str) -> Any:

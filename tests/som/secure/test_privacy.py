@@ -1,0 +1,136 @@
+"""No coalition of all but one tells two tables apart that give it the same result; with a fault planted, it does."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import ppsom
+from ppsom import engine
+from ppsom.engine.dealer import DealerSource
+from ppsom.som.hidden import shares, survey, ward
+from ppsom.transcript import decode, encode
+from tests.planting import assert_hides, assert_leaks, zeroed
+from tests.som.cases import job_of, own, split
+from tests.support import names
+
+TINY = {"protocol": "secure", "scale": "none", "shape": [1, 3], "epochs": 1, "sigma": 0.5}
+RESULTS = ["cells", "codebook", "umatrix", "hits", "quality", "clusters"]
+START = [-9.0, 0.0, 9.0]
+
+
+def worlds(kind, victim, parties=3, preprocessing="dealer", **params):
+    """Two scenarios that differ at party number `victim`, and the coalition of the others."""
+
+    def scenario(changed):
+        if kind == "other rows":  # which land in other cells
+            theirs = {"x": [-7.3, 0.9] if changed else [1.7, 8.6]}
+            tables, keys = [{"x": [-8.0 - party / 4]} for party in range(parties)], {"open": ["cells"]}
+        elif kind == "rows swapped":
+            theirs = {"x": [7.3, -0.9] if changed else [-0.9, 7.3]}
+            tables, keys = [{"x": [-8.0 - party / 4]} for party in range(parties)], {"open": RESULTS}
+        else:  # columns swapped
+            first, second = [-8.1, 1.3, 7.7], [-6.2, -0.4, 9.9]
+            theirs = {"u": second, "v": first} if changed else {"u": first, "v": second}
+            tables = [{f"x{party}": [-7.0, 0.5, 8.0]} for party in range(parties)]
+            keys = {"open": RESULTS, "partition": "vertical"}
+        tables[victim] = theirs
+        start = {name: START for table in tables for name in table}
+        return own(*tables, init=start, **TINY | keys | params) | {"preprocessing": preprocessing}
+
+    return (scenario(False), scenario(True)), [name for at, name in enumerate(names(parties)) if at != victim]
+
+
+KINDS = ["other rows", "rows swapped", "columns swapped"]
+
+
+def test_a_coalition_learns_nothing_more():
+    assert_hides(None, *worlds("columns swapped", 1), runs=6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("preprocessing", "parties", "victim"),
+    [(source, count, victim) for source in ("dealer", "ot") for count in (2, 3) for victim in range(count)],
+)
+def test_no_coalition_of_all_but_one_does(kind, preprocessing, parties, victim):
+    assert_hides(None, *worlds(kind, victim, parties, preprocessing), runs=8 if preprocessing == "dealer" else 6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("params", [{"mode": "online"}, {"degree": 1}])
+@pytest.mark.parametrize("victim", range(3))
+def test_nor_online_nor_with_degree_one(params, victim):
+    assert_hides(None, *worlds("columns swapped", victim, **params), runs=8)
+
+
+@pytest.mark.parametrize("kind", ["triples", pytest.param("bit_triples", marks=pytest.mark.slow)])
+def test_removing_a_mask_fails_the_test(kind, monkeypatch):
+    monkeypatch.setattr(DealerSource, kind, zeroed(getattr(DealerSource, kind)))
+    assert_leaks(None, *worlds("columns swapped", 1, parties=2, open=["hits"]), runs=6)
+
+
+def test_opening_cells_to_all_fails_the_test(monkeypatch):
+    pair, coalition = worlds("other rows", 1, parties=2, epochs=0)
+    for scenario in pair:
+        scenario["party"][1]["data"]["x"] *= 32
+    monkeypatch.setattr(shares, "reveal", lambda x, to, tag: engine.publish(x, tag))
+    assert_leaks(None, pair, coalition, runs=8)
+
+
+def opening(function, pick):
+    """`function`, which also opens what `pick` takes from its arguments and result."""
+
+    async def faulty(*args):
+        result = await function(*args)
+        await engine.publish(pick(args, result))
+        return result
+
+    return faulty
+
+
+def test_opening_the_distances_behind_the_merges_fails_the_test(monkeypatch):
+    pair, coalition = worlds("columns swapped", 1, parties=2, open=["clusters"], epochs=0)
+    pair[0]["params"]["init"] |= {"u": [-3.1, 0.7, 9.3]}
+    pair[1]["params"]["init"] |= {"u": [-1.2, 2.9, 14.6]}
+    assert_hides(None, pair, coalition, runs=6)
+    monkeypatch.setattr(ward, "_distances", opening(ward._distances, lambda args, result: result))
+    assert_leaks(None, pair, coalition, runs=6)
+
+
+def test_opening_the_errors_behind_quality_fails_the_test(monkeypatch):
+    monkeypatch.setattr(survey, "_squares", opening(survey._squares, lambda args, result: result))
+    assert_leaks(None, *worlds("rows swapped", 1, parties=2, open=["quality"], epochs=0), runs=6)
+
+
+def test_placing_rows_shows_neither_them_nor_the_map(tmp_path, monkeypatch):
+    pair, coalition = worlds("other rows", 1, parties=2, epochs=0)
+    folders = [ppsom.run(pair[0], tmp_path / "one").path, tmp_path / "other"]
+    path = shutil.copytree(*folders) / "parties/p2/model.bin"
+    kept = decode(path.read_bytes())
+    path.write_bytes(encode(kept | {"share": kept["share"] + np.uint64(0x5A5A5A5A5A5A5A)}))
+    for scenario, folder in zip(pair, folders):
+        scenario["params"]["model"] = str(folder)
+    assert_hides(None, pair, coalition, runs=6)
+    monkeypatch.setattr(DealerSource, "triples", zeroed(DealerSource.triples))
+    assert_leaks(None, pair, coalition, runs=6)
+
+
+@pytest.mark.parametrize("preprocessing", ["dealer", "ot"])
+@pytest.mark.parametrize("partition", ["vertical", "horizontal"])
+def test_tables_of_one_size_give_the_same_traffic(partition, preprocessing):
+    def headers(rows):
+        scenario = split("wine", 2, partition, "secure", RESULTS, rows, shape=[2, 2], epochs=1, scale="none", bound=2e3)
+        run = job_of(scenario, preprocessing=preprocessing).simulate()
+        return [(m.sender, m.receiver, m.tag, m.round, m.size, m.phase, m.step) for m in run.transcript]
+
+    assert headers([0, 20]) == headers([100, 120])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("partition", ["vertical", "horizontal"])
+def test_no_attack_gains_from_the_messages(partition, tmp_path):
+    scenario = split("iris", 3, partition, "secure", ["cells", "umatrix", "scale"], shape=[4, 4], epochs=3)
+    findings = ppsom.audit(ppsom.run(scenario, tmp_path / "run")).findings
+    assert not [finding for finding in findings if finding.leak and finding.source == "protocol"]
