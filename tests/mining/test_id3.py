@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import ppsom
-from ppsom.mining.id3 import paper, plain, secure, tree
+from ppsom import engine
+from ppsom.mining.id3 import paper, plain, reading, tree
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
 from tests.mining.sites import deal, result, scenario
@@ -173,6 +174,34 @@ def test_too_large_a_tree_is_refused(monkeypatch):
         result(id3(deal(noise(0, 60), 2)))
 
 
+@pytest.mark.parametrize(("protocol", "sites"), [("secure", 3), ("paper", 2)])
+def test_a_run_stops_before_it_sends_too_much(protocol, sites):
+    source = partial(id3, deal(noise(0, 200 if sites == 2 else 2000, (4, 4, 4, 4)), sites), protocol=protocol)
+    if protocol == "paper":
+        source = partial(source, terms=2, max_depth=2)
+    sent = prepare(load_scenario(source())).simulate().cost.bytes / 1e9
+    assert result(source(max_gigabytes=1.5 * sent))["tree"]["branches"]
+    with pytest.raises(ppsom.InputError, match=r"max_gigabytes is .* Set params.max_depth = [12]"):
+        result(source(max_gigabytes=sent / 2))
+
+
+@pytest.mark.parametrize(("entries", "sites"), [(3, 2), (4, 3), (129, 2), (5001, 3)])
+def test_reading_a_table_gives_every_entry(monkeypatch, entries, sites):
+    monkeypatch.setattr(reading, "_CHUNK_PLACES", 1 << 20)
+    table = np.random.default_rng(0).integers(-(2**63), 2**63, entries)
+
+    async def protocol(me, own):
+        return await engine.publish(await reading.read(me, engine.Costs(sites, True), table, engine.summand(me, own)))
+
+    indices = {f"p{at}": (np.arange(entries) + at) // sites for at in range(sites)}
+    assert (ppsom.simulate(protocol, indices, preprocessing="dealer").outputs["p0"] == table).all()
+
+
+def test_one_class_and_one_row_a_site():
+    assert result(id3(deal(WEATHER[2:5], 3)))["tree"] == YES
+    assert result(id3(deal(WEATHER[1:3], 2)))["tree"]["branches"] == {"overcast": YES, "sunny": NO}
+
+
 def same_stump():
     """The last site's counts differ, and so does whether any row has the value "z". The tree does not."""
     own = pd.DataFrame({"a": list("xxxyy"), "b": list("uvuvu"), "play": list("nnnyy")})
@@ -190,13 +219,13 @@ def test_secure_hides_all_but_the_tree(preprocessing):
 
 @pytest.mark.slow
 def test_the_leak_test_would_see_opened_counts(monkeypatch):
-    lookup = secure.engine.lookup
+    read = reading.read
 
-    async def opening(table, index):
-        await secure.engine.publish(index)
-        return await lookup(table, index)
+    async def opening(me, costs, table, index):
+        await engine.publish(index)
+        return await read(me, costs, table, index)
 
-    monkeypatch.setattr(secure.engine, "lookup", opening)
+    monkeypatch.setattr(reading, "read", opening)
     tables, keys = same_stump()
     assert_leaks(None, [id3(frames, **keys) for frames in tables], ["p1", "p2"], runs=8)
 

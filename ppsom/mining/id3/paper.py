@@ -17,7 +17,7 @@ from ppsom.blocks.polynomial import evaluate_polynomials, offer_polynomials
 from ppsom.errors import InputError
 from ppsom.mining.categories import Codes
 from ppsom.mining.id3 import plain
-from ppsom.mining.id3.joint import grow
+from ppsom.mining.id3.joint import costs, grow
 from ppsom.mining.id3.task import discloses, outcome, pooled, total_rows
 from ppsom.mining.id3.tree import Growth, Ints, Tallies, Tree, walk
 from ppsom.runs import Outcome, Public, Record
@@ -82,7 +82,11 @@ async def lindell_pinkas(me: Party, value: Mapping[str, Any]) -> Outcome:
         leading = engine.summand(me, ((shares >> series.width - 64) % 2**64).astype(np.uint64))
         return leading + 2 * np.arange(shares.shape[1])  # dropping the low bits loses 0 or 1, which must break no tie
 
-    return await grow(me, value, score)
+    def traffic(counts: int) -> int:
+        products = counts * (series.terms + 2) * series.width * (-(-series.width // 8) + 1)
+        return products + costs(me).normalise(counts, series.bits).traffic
+
+    return await grow(me, value, score, traffic)
 
 
 async def shared_x_ln_x(me: Party, counts: Ints, series: Series) -> list[int]:

@@ -20,9 +20,10 @@ MAX_DEPTH = 90  # a deeper tree would nest further than a payload may
 
 @attrs.frozen(kw_only=True)
 class Params(categories.CategoryParams):
-    """`terms` is the length of the series for the logarithm under `paper`."""
+    """`terms` is the length of the series for the logarithm under `paper`. `max_gigabytes` limits the traffic."""
 
     max_depth: Annotated[int, Meta(ge=0, le=MAX_DEPTH)] | None = None
+    max_gigabytes: Annotated[float, Meta(gt=0, le=1e9)] = 5.0
     terms: Annotated[int, Meta(ge=2, le=24)] = 8
 
 
