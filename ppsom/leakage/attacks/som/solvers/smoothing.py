@@ -16,7 +16,7 @@ def lone_rows(weights: Floats, hits: Ints, kernel: Floats, own: Floats, centred:
 
     `centred` says that every column sums to zero, as z-scores do.
     """
-    inverse: Floats = np.linalg.pinv(kernel)
+    inverse = np.asarray(np.linalg.pinv(kernel), np.float64)
     counts = _last_counts(weights, hits, kernel, inverse, centred)
     sums = inverse @ (weights * (kernel @ counts)[:, None])
     cells = nearest(own, weights, 2)
