@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
 from ppsom.errors import InputError
@@ -18,7 +19,7 @@ def holdings(scenario: Scenario, task: Task, params: Mapping[str, Any], only: st
     files = {key: scenario.locate(given[key]) for key in file_params(task, given)}
     named = {key: params[key] for key in task.column_params if isinstance(params.get(key), str)}
     if scenario.keys.split:
-        found = _dealt(scenario, list(named.values()), files)
+        found = _dealt(scenario, list(named.values()), files, named.get(task.group_param or ""))
     else:
         parties = [party for party in scenario.keys.party if only in (None, party.name)]
         found = [_own(scenario, party, task, list(named.values()), files) for party in parties]
@@ -47,29 +48,48 @@ def _own(scenario: Scenario, party: PartyKeys, task: Task, named: Sequence[str],
         if party.data is None:
             if party.input is None and task.reference:
                 raise InputError("give this party `data` or `input`")
+            _refuse_table_keys(party)
             return Holding(name=party.name, input=party.input, files=files)
         table = _read(scenario, party, f"{party.name}'s data")
         return _holding(party.name, table, party, _columns(table, party, named), named, files)
 
 
-def _dealt(scenario: Scenario, named: Sequence[str], files: Mapping[str, Any]) -> list[Holding]:
-    """Contiguous blocks. In a vertical split every party has the id, and the last has the label."""
+def _refuse_table_keys(party: PartyKeys) -> None:
+    unset = TableKeys()
+    for key in attrs.fields_dict(TableKeys):
+        if getattr(party, key) != getattr(unset, key):
+            raise InputError(f"`{key}` is for a table, and this party has no `data`; remove it, or give `data`")
+
+
+def _dealt(scenario: Scenario, named: Sequence[str], files: Mapping[str, Any], group: str | None) -> list[Holding]:
+    """Contiguous blocks, or whole groups of rows. In a vertical split every party has the id, and the last has the label."""
     split, names = scenario.keys.split, scenario.names
     if split is None:
         return []
     table = _read(scenario, split, "the data")
     columns = _columns(table, split, named)
-    vertical = scenario.keys.partition == "vertical"
-    count, what = (len(columns), "columns") if vertical else (len(table), "rows")
-    if len(names) > count:
-        raise InputError(f"split.parties = {len(names)}, but {table.origin} has only {count} {what} to deal out")
-    blocks = [(int(block[0]), int(block[-1]) + 1) for block in np.array_split(np.arange(count), len(names))]
-    return [
-        _holding(name, table, split, columns[start:stop], named if stop == count else (), files)
-        if vertical
-        else _holding(name, table.slice(start, stop), split, columns, named, files)
-        for name, (start, stop) in zip(names, blocks)
-    ]
+
+    def blocks(count: int, what: str) -> list[tuple[str, int, int]]:
+        if len(names) > count:
+            raise InputError(f"split.parties = {len(names)}, but {table.origin} has only {count} {what} to deal out")
+        parts = np.array_split(np.arange(count), len(names))
+        return [(name, int(part[0]), int(part[-1]) + 1) for name, part in zip(names, parts)]
+
+    if scenario.keys.partition == "vertical":
+        return [
+            _holding(name, table, split, columns[start:stop], named if stop == len(columns) else (), files)
+            for name, start, stop in blocks(len(columns), "columns")
+        ]
+    if group is None:
+        tables = {name: table.slice(start, stop) for name, start, stop in blocks(len(table), "rows")}
+    else:
+        seen: dict[str | None, int] = {}
+        numbers = np.array([seen.setdefault(cell, len(seen)) for cell in table.text(group)])
+        tables = {
+            name: table.take(np.flatnonzero((start <= numbers) & (numbers < stop)))
+            for name, start, stop in blocks(len(seen), f"values of {group!r}")
+        }
+    return [_holding(name, own, split, columns, named, files) for name, own in tables.items()]
 
 
 def _read(scenario: Scenario, keys: TableKeys, origin: str) -> Table:

@@ -111,8 +111,12 @@ class Table:
             raise InputError(
                 f"{self.origin}: rows = [{start}, {stop}] must be a range, not empty, within [0, {len(self)}]"
             )
-        cells = {name: column[start:stop] for name, column in self._cells.items()}
-        return attrs.evolve(self, cells=cells, lines=self.lines[start:stop])
+        return self.take(np.s_[start:stop])
+
+    def take(self, rows: Any) -> "Table":
+        """Return the data rows that a numpy index picks."""
+        cells = {name: column[rows] for name, column in self._cells.items()}
+        return attrs.evolve(self, cells=cells, lines=self.lines[rows])
 
     def as_text(self, names: Iterable[str]) -> "Table":
         """Return the table with these columns declared text, whatever they look like."""

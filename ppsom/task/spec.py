@@ -30,6 +30,7 @@ class Task:
     files: the parameters that name a file, each with its values that do not (such as "zscore").
     party_files: the party keys, beside `data`, that name a file.
     column_params: the parameters that name a column; such a column is in `holding.table`, and not in `columns`.
+    group_param: the one of those whose column groups rows; `[split]` deals each group whole.
     check: refuses bad settings before any table is read; `public.sizes` is still empty.
     prepare: turns one party's holding into its input. It is local to that party, and refuses bad data.
     cast: the parties that act, with their inputs, where they are not the scenario's (a customer per row).
@@ -47,6 +48,7 @@ class Task:
     files: Mapping[str, tuple[str, ...]] = attrs.Factory(dict)
     party_files: tuple[str, ...] = ()
     column_params: tuple[str, ...] = ("label",)
+    group_param: str | None = None
     check: Callable[[Public], None] = lambda public: None
     prepare: Callable[[Holding, Public], Prepared]
     cast: Callable[[Public, Mapping[str, Any]], Mapping[str, Any]] = lambda public, inputs: inputs

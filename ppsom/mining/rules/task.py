@@ -108,6 +108,7 @@ TASK = Task(
     partitions=("horizontal",),
     opens=OPENS,
     column_params=("items", "basket"),
+    group_param="basket",
     check=_check,
     prepare=prepare,
     cast=check_whole,
