@@ -7,6 +7,8 @@ from mlxtend.frequent_patterns import apriori, association_rules
 
 import ppsom
 from ppsom.mining.rules.thresholds import least_above
+from ppsom.scenario.job import prepare
+from ppsom.scenario.loading import load_scenario
 from tests.mining.sites import deal, result, scenario
 from tests.planting import assert_hides, assert_leaks
 from tests.support import DATA
@@ -93,10 +95,32 @@ def test_rows_are_grouped_by_basket():
     assert found["baskets"] == 4
 
 
-def test_a_basket_that_a_split_cuts_in_two_is_refused():
-    source = rules([], basket="order", support=0.5)
+def split_orders(orders, parties):
+    source = rules([], basket="order", support=0.5, opened=["levels", "support"])
     del source["party"]
-    source["split"] = {"data": pd.DataFrame({"order": [1, 2, 2, 3], "items": list("abab")}), "parties": 2}
+    return source | {"split": {"data": pd.DataFrame({"order": orders, "items": list("aababb")}), "parties": parties}}
+
+
+@pytest.mark.parametrize("orders", [[1, 2, 2, 3, 3, 3], [3, 2, 1, 2, 3, 2]])
+def test_a_split_deals_whole_baskets(orders):
+    found = result(split_orders(orders, 3))
+    assert found["baskets"] == 3
+    assert found["counts"][found["itemsets"].index(["a", "b"])] == 2
+    with pytest.raises(ppsom.InputError, match="only 3 values of 'order'"):
+        result(split_orders(orders, 4))
+
+
+def test_table_keys_beside_input_are_refused():
+    parties = [{"name": "a", "input": 1, "id": "x"}, {"name": "b", "input": 2}]
+    with pytest.raises(ppsom.InputError, match="a: `id` is for a table"):
+        result({"task": "sum", "party": parties})
+
+
+def test_a_basket_that_rows_cut_in_two_is_refused(tmp_path):
+    (file := tmp_path / "orders.csv").write_text("order,items\n1,a\n2,b\n2,a\n3,b\n")
+    source = rules([file, file], basket="order", support=0.5)
+    for party, rows in zip(source["party"], ([0, 2], [2, 4])):
+        party["rows"] = rows
     with pytest.raises(ppsom.InputError, match="basket '2' has rows at both p1 and p2"):
         result(source)
 
@@ -105,6 +129,20 @@ def test_a_basket_that_a_split_cuts_in_two_is_refused():
 def test_empty_baskets_give_nothing(protocol):
     found = result(rules([baskets(None, ";")] * 3, protocol=protocol, support=0.5))
     assert found["itemsets"] == found["rules"] == []
+
+
+def test_paper_declares_the_sum_that_its_merged_list_shows():
+    sites = [baskets("a;b"), baskets("a;c"), baskets("a")]
+    keys = {"protocol": "paper", "opened": [], "levels": {"items": list("abcd")}, "support": 1}
+    job = prepare(load_scenario(rules(sites, **keys)))
+    merged = next(job.simulate().transcript.select(tag="sets/merged", receiver="p3")).payload
+    sites_times_candidates, union = 3 * 4, 3
+    assert sites_times_candidates + union - len(merged) == 2 + 2 + 1
+    assert any("the sum over the sites" in sentence for sentence in job.discloses())
+
+
+def test_a_gap_is_no_item_alone_or_in_a_list():
+    assert result(rules([baskets("NA", "NA;b"), baskets("b; NA")], support=0.5))["itemsets"] == [["b"]]
 
 
 def same_rules(**keys):

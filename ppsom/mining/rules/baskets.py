@@ -13,6 +13,7 @@ from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.tables import limits
+from ppsom.tables.cells import GAPS
 from ppsom.task import Holding, Prepared
 
 Itemset = tuple[int, ...]  # places in the sorted list of all items, ascending
@@ -36,7 +37,7 @@ def prepare(holding: Holding, public: Public) -> Prepared:
     known, baskets = set(listed or ()), {name: at for at, name in enumerate(dict.fromkeys(names))}
     holders: dict[str, set[int]] = {}
     for row, (name, cell) in enumerate(zip(names, table.text(column))):
-        for item in filter(None, map(str.strip, cell.split(separator) if separator else [cell]) if cell else ()):
+        for item in _items(cell, separator):
             if listed is not None and item not in known:
                 raise InputError(f"{table.where(row, column)}: {item!r} is not one of its values in params.levels")
             holders.setdefault(item, set()).add(baskets[name])
@@ -47,6 +48,13 @@ def prepare(holding: Holding, public: Public) -> Prepared:
         "source": {"origin": table.origin, "line": int(table.lines[0]), "names": list(baskets) if key else []},
     }
     return Prepared(value)
+
+
+def _items(cell: str | None, separator: str | None) -> list[str]:
+    """A gap's spelling is no item in a list, just as it is none alone in its cell."""
+    if cell and separator and separator in cell:
+        return [item for item in map(str.strip, cell.split(separator)) if item not in GAPS]
+    return [cell.strip()] if cell and cell.strip() else []
 
 
 def check_whole(public: Public, inputs: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -25,8 +25,9 @@ async def kantarcioglu_clifton(me: Party, value: Mapping[str, Any]) -> Outcome:
     """Return what Apriori finds in the pooled baskets. Only candidates that are frequent at some site are summed.
 
     Learns: all get the result and those candidates, as `unions`: their places among the candidates of each length.
-    Breaks: the first site counts the locally frequent sets that any sites have in common. A site's two neighbours get
-    its excesses, and the first and the last site get the pooled ones.
+    The merged list keeps every fake, so its length tells all the sum of the sites' numbers of such candidates.
+    Breaks: the first site counts the locally frequent sets that any sites have in common, and each other site those
+    that it shares with the next. A site's two neighbours get its excesses, and the first and the last the pooled ones.
     """
     unions: list[list[int]] = []
 
@@ -60,7 +61,11 @@ async def _ring_shares(me: Party, excess: Ints, kind: str) -> Ints:
 
 
 def _discloses(public: Public) -> list[str]:
-    return [*discloses(public), "Every party learns which candidate itemsets are frequent at one site or more."]
+    return [
+        *discloses(public),
+        "Every party learns which candidate itemsets are frequent at one site or more.",
+        "For each length, every party learns the sum over the sites of how many candidates are frequent there.",
+    ]
 
 
 PROTOCOL = Protocol(
@@ -68,6 +73,7 @@ PROTOCOL = Protocol(
     discloses=_discloses,
     leaks=(
         "A site's two neighbours recover its counts, the first and the last site the pooled counts, "
-        "and the first site alone how many frequent itemsets any sites have in common."
+        "the first site alone how many frequent itemsets any sites have in common, and each other site how many it "
+        "has in common with the next."
     ),
 )
