@@ -76,6 +76,12 @@ def test_a_cluster_that_no_row_is_near_keeps_its_start():
     assert np.ravel(found["means"]) == pytest.approx([2.5, 1e9])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_default_start_parts_two_plain_clusters(seed):
+    found = result(em([column(0, 0.1, 0.2, 10), column(10.1, 10.2, 0.3)], clusters=2) | {"seed": seed})
+    assert sorted(np.ravel(found["means"])) == pytest.approx([0.15, 10.1])
+
+
 def test_a_gap_takes_the_pooled_mean_and_its_owner_is_told():
     found = result(em([column(1, None), column(3, 8)], clusters=1))
     assert found["filled"] == 1

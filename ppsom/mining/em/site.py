@@ -90,7 +90,10 @@ class Site:
 
     def _start(self) -> Mixture:
         shape = self._public.params["clusters"], len(self._names)
-        means = np.random.default_rng(self._public.seed % 2**64).normal(0, 0.5, shape)
+        means = np.random.default_rng(self._public.seed % 2**64).normal(size=shape)
+        means -= means.mean(axis=0)
+        if len(means) > 1:  # clusters that start close together take very many iterations to part
+            means /= means.std(axis=0)
         if self._value["init"] is not None:
             means = self.scaling.apply(np.column_stack(list(respelled(self._value["init"], self._names).values())))
             if (far := (np.abs(means) > _FARTHEST_START).any(axis=0)).any():

@@ -19,7 +19,8 @@ from ppsom.tables import Table, limits
 from ppsom.task import Holding, Prepared, Task
 
 OPENS = {
-    "iterations": "each column's pooled count, mean and spread, and every iteration's weights, means and variances"
+    "iterations": "each column's pooled count and exact mean and spread, and every iteration's weights, means and "
+    "variances, even of a cluster too light to be moved"
 }
 
 MAX_CLUSTERS = 1_000
