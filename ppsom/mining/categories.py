@@ -4,6 +4,7 @@ Every value is text as written, and a gap is the value `GAP`. `prepare` and `set
 call `agree`, and its reference `pooled_levels`, to get the levels with which `coded` numbers a party's rows.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -36,6 +37,7 @@ OPENS = {"levels": "the values that occur in each column, and not who holds them
 Codes = NDArray[np.int32]
 
 _MOST_NUMBERS = 20  # different ones in a column that is taken for categories unasked
+_WHOLE = re.compile(r"-?[0-9]+(\.0)?")
 
 
 @attrs.frozen(kw_only=True)
@@ -119,7 +121,8 @@ def coded(columns: Mapping[str, Any], levels: Levels) -> Codes:
     found = []
     for name, column in respelled(columns, levels).items():
         places = {level: place for place, level in enumerate(levels[name])}
-        found.append(np.array([places.get(value, UNSEEN) for value in column["values"]], np.int32)[column["codes"]])
+        own = [places.get(value, places.get(_twin(value) or value, UNSEEN)) for value in column["values"]]
+        found.append(np.array(own, np.int32)[column["codes"]])
     return np.column_stack(found)
 
 
@@ -145,7 +148,21 @@ def set_up_discloses(public: Public) -> list[str]:
 
 def _levels(public: Public, items: list[str]) -> Levels:
     names = common_names(public)
-    return respelled(listed(public, names) | united_levels(unlisted(public), items), names)
+    united = united_levels(unlisted(public), items)
+    for name, values in united.items():
+        if twice := set(values).intersection(filter(None, map(_twin, values))):
+            raise InputError(
+                f"column {name!r} has both {min(twice)!r} and {_twin(min(twice))!r}. Write them alike at all sites or, "
+                "if they do differ, list the column's values in params.levels"
+            )
+    return respelled(listed(public, names) | united, names)
+
+
+def _twin(value: str) -> str | None:
+    """A whole number's other spelling. A program that exports 1 from a full column writes 1.0 in one with gaps."""
+    if not _WHOLE.fullmatch(value):
+        return None
+    return value.removesuffix(".0") if "." in value else f"{value}.0"
 
 
 def _column(table: Table, name: str) -> dict[str, Any]:

@@ -163,6 +163,14 @@ def test_bad_input_is_refused(change, keys, words):
         result(id3([first, second.assign(**change)], **keys))
 
 
+def test_a_whole_number_in_two_spellings_is_not_taken_for_two_values():
+    first, second = (pd.DataFrame({"a": cells, "play": ["no", "yes"]}) for cells in (["1", "2"], ["1.0", "2.0"]))
+    assert result(id3([first, first], test=second))["accuracy"] == 1
+    with pytest.raises(ppsom.InputError, match=r"both '1' and '1\.0'"):
+        result(id3([first, second]))
+    assert len(result(id3([first, second], levels={"a": [1, 2, "1.0", "2.0"]}))["tree"]["branches"]) == 4
+
+
 def test_paper_takes_two_sites():
     with pytest.raises(ppsom.InputError, match="exactly 2"):
         result(id3(deal(WEATHER, 3), protocol="paper"))

@@ -49,8 +49,9 @@ def _check_traffic(gigabytes: float, allowed: float, depth: int) -> None:
     """The tree so far is public, and so are the sizes: all sites stop together, before the level is sent."""
     if gigabytes > allowed:
         raise InputError(
-            f"a tree of depth {depth + 1} would send about {gigabytes:.3g} GB, and params.max_gigabytes is {allowed:g}. "
-            f'Set params.max_depth = {depth}, or raise that limit; record = "headers" keeps the traffic off the disk'
+            f"a tree of depth {depth + 1} would send about {gigabytes:.3g} GB, and params.max_gigabytes is "
+            f"{allowed:g}. Set params.max_depth = {depth}, or raise that limit; "
+            'record = "headers" keeps the traffic off the disk'
         )
 
 
