@@ -62,7 +62,7 @@ def _refuse_table_keys(party: PartyKeys) -> None:
 
 
 def _dealt(scenario: Scenario, named: Sequence[str], files: Mapping[str, Any], group: str | None) -> list[Holding]:
-    """Contiguous blocks, or whole groups of rows. In a vertical split every party has the id, and the last has the label."""
+    """Contiguous blocks, or whole groups of rows. In a vertical split all have the id, and the last has the label."""
     split, names = scenario.keys.split, scenario.names
     if split is None:
         return []
