@@ -43,9 +43,9 @@ def checked(job: str, scenario: dict[str, Any]) -> Row:
     )
 
 
-def measure() -> list[Row]:
+def measure(jobs: list[tuple[str, dict[str, Any]]] = JOBS) -> list[Row]:
     rows = []
-    for job, scenario in JOBS:
+    for job, scenario in jobs:
         holders = scenario.get("party") or [scenario["split"]]
         paths = [Path(holder["data"]) for holder in holders if isinstance(holder.get("data"), str)]
         if absent := [path for path in paths if not path.exists()]:

@@ -4,6 +4,7 @@ The holder announces its column names. The ruler announces only how many rules i
 columns by itself, so nobody learns which columns they use.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ MOST_CLAUSES = 1 << 20
 MOST_COMPARISONS = 1 << 29
 
 _CHUNK_CLAUSES = 1 << 18
+_WHOLE = re.compile(r"\A(-?\d+)\.0\Z")
 
 
 @attrs.frozen(kw_only=True)
@@ -89,7 +91,7 @@ def _records(holding: Holding) -> Prepared:
     if "forbidden" in holding.files:
         file = holding.read("forbidden")
         forbidden = _laid_out(_columns(file, file.names), names, file.origin)
-    value = {"records": [list(row) for row in zip(*map(table.text, names))], "forbidden": forbidden}
+    value = {"records": [list(row) for row in zip(*_columns(table, names).values())], "forbidden": forbidden}
     return Prepared(value, {"names": names, "records": len(table), "forbidden": len(forbidden)})
 
 
@@ -105,7 +107,8 @@ def _rules(holding: Holding) -> Prepared:
 
 
 def _columns(table: Table, names: Sequence[str]) -> dict[str, list[str | None]]:
-    return {name: table.text(name) for name in names}
+    """Cells as written, but 1 for 1.0, which is how data frames save whole numbers in a column with gaps."""
+    return {name: [cell and _WHOLE.sub(r"\1", cell) for cell in table.text(name)] for name in names}
 
 
 def _laid_out(columns: Mapping[str, Row], names: Sequence[str], where: str) -> list[Row]:

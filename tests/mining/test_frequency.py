@@ -1,0 +1,95 @@
+"""Frequency mining: the count, the pattern of messages, and reused keys."""
+
+import numpy as np
+import pytest
+
+import ppsom
+from ppsom.crypto import group
+from ppsom.errors import InputError, MalformedMessage
+from ppsom.mining.frequency import counting
+from ppsom.tables import limits
+from tests.mining.records import alone, found, job, simulated
+from tests.planting import assert_hides, assert_leaks
+from tests.support import SCENARIOS
+
+BITS = np.random.default_rng(0).integers(2, size=40).tolist()
+
+
+def counted(bits, protocol="secure", **params):
+    return alone("frequency", {"bit": bits}, protocol, **params)
+
+
+@pytest.mark.parametrize("bits", [[0, 0], [1, 1], [0] * 9, [1] * 9, BITS, [True, False, True], ["TRUE", "false"]])
+@pytest.mark.parametrize(
+    ("protocol", "reuse"), [("secure", False), ("paper", False), ("paper", True), ("plain", False)]
+)
+def test_only_the_miner_gets_the_count(bits, protocol, reuse):
+    outputs = simulated(counted(bits, protocol, reuse_keys=reuse)).outputs
+    assert outputs["miner"].result == {"count": sum(bit in (1, "TRUE") for bit in bits), "customers": len(bits)}
+    assert [name for name, output in outputs.items() if output is not None] == ["miner"]
+
+
+def test_a_customer_sends_one_message_after_set_up_and_talks_only_to_the_miner():
+    done = simulated(counted(BITS))
+    assert all("miner" in (message.sender, message.receiver) for message in done.transcript)
+    assert sorted(m.sender for m in done.transcript if m.phase != "setup") == sorted(done.public.parties)
+    assert (done.cost.messages, done.cost.rounds) == (3 * len(BITS), 3)
+
+
+def test_the_miner_adds_in_batches(monkeypatch):
+    monkeypatch.setattr(counting, "_BATCH_POINTS", 14)
+    assert simulated(counted(BITS)).outputs["miner"].result["count"] == sum(BITS)
+
+
+@pytest.mark.slow
+def test_ten_thousand_customers():
+    assert simulated(counted(BITS * 250)).outputs["miner"].result["count"] == 250 * sum(BITS)
+
+
+def test_the_shipped_scenario_counts_a_value(tmp_path):
+    assert ppsom.run(SCENARIOS / "frequency.toml", tmp_path / "run").results["miner"]["count"] == 212
+
+
+def test_the_audit_reads_the_bits_only_if_keys_are_reused():
+    finding = found(ppsom.audit(simulated(counted(BITS, "paper", reuse_keys=True))), "reused-keys")["miner",]
+    assert finding.leak and finding.recovered == 1
+    for protocol in ("paper", "secure"):
+        assert not ppsom.audit(simulated(counted(BITS, protocol))).findings
+
+
+@pytest.mark.parametrize("last", [0, 1])
+def test_all_but_one_customer_and_the_miner_get_the_last_bit_from_the_count(last):
+    (finding,) = ppsom.audit(simulated(counted([1, 0, last])), [["c1", "c2", "miner"]]).findings
+    assert (finding.attack, finding.source, finding.recovered) == ("count-less-own", "output", 1)
+
+
+def test_the_miner_and_all_but_two_customers_cannot_tell_those_two_apart(monkeypatch):
+    worlds = counted([1, 0, 1]), counted([1, 1, 0])
+    assert_hides(None, worlds, ["miner", "c1"])
+    monkeypatch.setattr(counting, "_secrets", lambda seed, pairs: [(5, 7)] * pairs)
+    assert_leaks(None, worlds, ["miner", "c1"])
+
+
+def test_a_wrong_answer_spoils_the_count_and_is_noticed(monkeypatch):
+    junk = group.encode([group.base_times(1000), group.base_times(1)])[None]
+    monkeypatch.setattr(counting, "_sealed", lambda *args: junk)
+    with pytest.raises(MalformedMessage, match="no count from 0 to 3"):
+        job(counted([1, 0, 1])).simulate()
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (counted([0, 1], reuse_keys=True), 'only protocol = "paper"'),
+        (counted([0, 2]), "'2' is neither 0 nor 1"),
+        (alone("frequency", {"id": [1, 2], "bit": [1, None]}, party={"id": "id"}), "a gap is neither"),
+        (counted(["yes", "no"]), "params.value"),
+        (counted(["yes", "no"], value="yse"), "did you mean 'yes'"),
+        (counted([1]), "at least 2 rows"),
+        (counted(np.zeros(limits.CUSTOMERS + 1)), "too many customers"),
+        (alone("frequency", {"a": [0, 1], "b": [0, 1]}), "one column, not 2"),
+    ],
+)
+def test_bad_input_is_refused(source, message):
+    with pytest.raises(InputError, match=message):
+        job(source)
