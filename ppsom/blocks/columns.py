@@ -1,6 +1,7 @@
 """The common columns of a horizontal partition: matching their names, and agreeing on their levels."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -37,7 +38,7 @@ def check_same_columns(public: Public) -> None:
 def listed_levels(params: Mapping[str, Any], names: Iterable[str]) -> Levels:
     """What `params.levels` lists for these columns, as text, in the order given."""
     listed = respelled(params.get("levels") or {}, names)
-    return {name: list(dict.fromkeys(map(str, values))) for name, values in listed.items()}
+    return {name: list(dict.fromkeys(map(_as_read, values))) for name, values in listed.items()}
 
 
 def check_levels(public: Public, names: Sequence[str], unlisted: Sequence[str]) -> None:
@@ -64,6 +65,10 @@ def united_levels(names: Iterable[str], items: Iterable[str]) -> Levels:
     for name, level in sorted(map(json.loads, items)):
         levels[name].append(level)
     return levels
+
+
+def _as_read(level: object) -> str:
+    return unicodedata.normalize("NFC", str(level))
 
 
 def _lacking(wanted: Iterable[str], names: Iterable[str]) -> list[str]:

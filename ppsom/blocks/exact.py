@@ -50,8 +50,9 @@ class Range:
 COUNTS = Range(1 << 63)
 FLOATS = Range(1 << 1024 + 64, 1 << 1074)
 """Any sum of up to 2**64 float64s."""
-MOMENTS = Range(1 << 2 * 1024 + 64, 1 << 2 * 1074)
-"""Any sum of up to 2**64 float64s, or of products of two."""
+MOST_DECIMALS = 22  # the last power of ten that a float64 holds exactly
+MOMENTS = Range(1 << 2 * 1024 + 64, (2**1074 * 5**MOST_DECIMALS) ** 2)
+"""Any sum of up to 2**64 float64s or decimals, or of products of two."""
 
 
 def signed(value: int, modulus: int) -> int:

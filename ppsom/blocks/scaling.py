@@ -8,10 +8,13 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.blocks.exact import exact_squares, exact_sum
+from ppsom.blocks.exact import MOST_DECIMALS, exact_squares, exact_sum
 
 Floats = NDArray[np.float64]
 Moments = dict[str, Floats]  # "count", "mean" and "spread", each by column
+
+_TENS = np.array([float(10**places) for places in range(MOST_DECIMALS + 1)])
+_LIMITS = 1e15 / _TENS[:0:-1]  # where a value loses a place: decimals of 15 digits are all different as float64s
 
 
 @attrs.frozen(eq=False)
@@ -30,12 +33,28 @@ class Scaling:
 
 
 def power_sums(values: Floats) -> list[Fraction]:
-    """For each column in turn: the count, the sum and the sum of squares of the values that are present."""
+    """For each column in turn: the count, the sum and the sum of squares of the values that are present.
+
+    A value counts as the decimal that it was written as. Its binary rounding error, summed exactly and opened, would be
+    a checksum by which to tell it from other values with the same mean and spread.
+    """
     sums: list[Fraction] = []
     for column in values.T:
         present = column[~np.isnan(column)]
-        sums += [Fraction(len(present)), exact_sum(present), exact_squares(present)]
+        digits, places = _as_decimals(present)
+        groups = [(digits[places == count], 10**count) for count in np.flatnonzero(np.bincount(places)).tolist()]
+        total = sum((exact_sum(group) / unit for group, unit in groups), Fraction())
+        squares = sum((exact_squares(group) / unit**2 for group, unit in groups), Fraction())
+        sums += [Fraction(len(present)), total, squares]
     return sums
+
+
+def _as_decimals(values: Floats) -> tuple[Floats, NDArray[np.int64]]:
+    """Each value as digits / 10**places. One that is no short decimal stays as it is, with no places."""
+    places = MOST_DECIMALS - np.searchsorted(_LIMITS, np.abs(values), "right")
+    digits = np.rint(values * _TENS[places])
+    short = digits / _TENS[places] == values
+    return np.where(short, digits, values), places * short
 
 
 def moments(sums: Sequence[Fraction]) -> Moments:
@@ -49,7 +68,5 @@ def _moments(count: Fraction, total: Fraction, squares: Fraction) -> tuple[float
         return 0, math.nan, math.nan
     mean = total / count
     variance = squares / count - mean**2
-    half = (
-        variance.numerator.bit_length() - variance.denominator.bit_length()
-    ) // 2  # the variance may not fit a float
+    half = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2  # it may not fit a float
     return float(count), float(mean), math.ldexp(math.sqrt(variance / Fraction(4) ** half), half)

@@ -47,7 +47,9 @@ def print_overview(run: Run) -> None:
 
 def print_results(run: Run) -> None:
     """The helpers' results come first: where a miner has one, it is the one that matters."""
-    names = [name for name in (*run.public.helpers, *run.public.parties[:_MOST_RESULTS]) if name in run.outputs]
+    names = [
+        name for name in (*run.public.helpers, *run.public.parties[:_MOST_RESULTS]) if run.outputs.get(name) is not None
+    ]
     print(f"Results, in {run.path / 'parties'}:")
     for name in names:
         output = run.outputs[name]
@@ -67,7 +69,7 @@ def print_next(run: Run, *commands: str) -> None:
 
 
 def _few(names: Sequence[str]) -> str:
-    return ", ".join(names if len(names) <= 12 else [*names[:3], f"... ({len(names):,} in all)", names[-1]])
+    return ", ".join(names if len(names) <= 12 else [*names[:3], "...", *names[-2:]])
 
 
 def _brief(value: object, width: int = 60) -> str:

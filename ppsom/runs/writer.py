@@ -52,7 +52,8 @@ class FolderWriter:
             (draft / layout.PARTIES).mkdir()
             for name, output in outputs.items():
                 (draft / layout.LEARNED / f"{name}.bin").write_bytes(layout.pack_learned(output, disclosed[name]))
-                _write_outcome(draft / layout.PARTIES / name, output)
+                if output is not None:
+                    _write_outcome(draft / layout.PARTIES / name, output)
             for part in (layout.LEARNED, layout.PARTIES):
                 (draft / part).rename(self.path / part)
         finally:

@@ -51,7 +51,7 @@ async def simulate_async(
     _check_names(inputs, helpers)
     public = attrs.evolve(public or Public(parties=()), parties=inputs, helpers=helpers)
     public = public if params is None else attrs.evolve(public, params=dict(params))
-    keys = {name: (tapes or {}).get(name) or tape_key(name, tape_seed) for name in public.actors}
+    keys = {name: tape_key(name, tape_seed) for name in public.actors} | dict(tapes or {})
     bus = bus or Bus(public.actors, Recorder())
     actors = {
         name: Party(name, public, port, keys[name], observe, None if port.position else progress)

@@ -58,7 +58,7 @@ def cautions(scenario: Scenario, job: Job) -> list[str]:
         found.append(f"Protocol {job.public.protocol!r} is not for real data. {job.protocol.leaks}")
     if scenario.keys.tape_seed is not None:
         found.append("This run is not private: tape_seed fixes every mask, and anyone who knows it can remove them.")
-    if len(job.public.actors) == 1:
+    if len(job.public.parties) == 1:
         found.append("This run has one party, who sees all the data: it is not a private computation.")
     return found
 
