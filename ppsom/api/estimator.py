@@ -155,7 +155,7 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The positions of each party's columns or rows."""
         vertical = self.partition == "vertical"
         count, what = (X.shape[1], "feature") if vertical else (len(X), "sample")
-        if isinstance(self.parties, Integral) and self.parties > 0:
+        if isinstance(self.parties, Integral) and int(self.parties) > 0:
             if count < int(self.parties):
                 raise InputError(f"X has only {count} {what}(s) to deal out to {self.parties} parties")
             return {f"p{i + 1}": own for i, own in enumerate(np.array_split(np.arange(count), int(self.parties)))}

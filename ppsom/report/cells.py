@@ -18,6 +18,7 @@ from ppsom.report.words import printable
 from ppsom.som.grid import Floats, Grid, Ints
 
 _MARGIN, _HEAD, _LINE = 0.15, 0.4, 0.2
+_LEAST_RADIUS = 0.018
 _MOST_OUTLINES = 900  # beyond, cells are too small for borders, and an SVG holds them as pixels
 _MOST_NUMBERS = 14  # cells to a side
 _SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
@@ -117,7 +118,7 @@ def pies(grid: Grid, title: str, names: Sequence[str], counts: Ints, ground: Flo
     pale = to_rgba_array(EMPTY)
     sheet.fill(pale if ground is None else 1 - (1 - _shades(ground, "binary")[0]) * 0.4)
     totals = counts.sum(axis=1)
-    radii = 0.46 * sheet.pitch * np.sqrt(totals / totals.max())
+    radii = np.maximum(0.46 * sheet.pitch * np.sqrt(totals / totals.max()), _LEAST_RADIUS)
     ends = counts.cumsum(axis=1)
     wedges, colours = [], []
     for unit, label in zip(*counts.nonzero()):

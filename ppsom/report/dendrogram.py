@@ -13,7 +13,7 @@ _MOST_NAMED = 110
 
 
 def dendrogram(title: str, left: Ints, right: Ints, clusters: Ints | None) -> Figure:
-    """Merge i joins `left[i]` and `right[i]` into cluster K + i. Costs stay hidden, so heights count the clusters left."""
+    """Merge i joins `left[i]` and `right[i]` into cluster K + i. Its height counts the clusters left."""
     units = len(left) + 1
     leaves = _leaves(left, right)
     x, y = np.empty(2 * units - 1), np.concatenate([np.full(units, 1.3 * units), np.arange(units - 1, 0, -1)])
@@ -47,7 +47,8 @@ def dendrogram(title: str, left: Ints, right: Ints, clusters: Ints | None) -> Fi
 
 def _leaves(left: Ints, right: Ints) -> list[int]:
     """The units in an order in which no links cross."""
-    units, leaves = len(left) + 1, []
+    units = len(left) + 1
+    leaves: list[int] = []
     waiting = [2 * units - 2]
     while waiting and len(leaves) < units:
         if (node := waiting.pop()) < units:

@@ -60,7 +60,7 @@ def key_of(*payloads: Any) -> bytes:
     return hashlib.sha256(encode(payloads)).digest()
 
 
-def fact(title: str, value: Any, digits: int = 15) -> Fact:
+def fact(title: str, value: Any, digits: int = 4) -> Fact:
     return Fact(title, key_of(value), brief(value, 2000, digits))
 
 

@@ -6,12 +6,13 @@ from ppsom.errors import Error
 from ppsom.leakage.coalitions import worth_trying
 from ppsom.leakage.findings import SOURCES, Audit, Coalition, Finding
 from ppsom.report.traffic import Total
+from ppsom.runs.public import HELPERS
 from ppsom.runs.reader import Run
 from ppsom.scenario.auditing import audit
 
 MOST_VICTIMS = 16
 MOST_FINDINGS = 600
-_BUDGET = 300_000  # coalitions times messages, where some bytes count as a message too
+_BUDGET = 600_000  # coalitions times messages, where some bytes count as a message too
 _BYTES_A_MESSAGE = 4_000
 
 
@@ -35,7 +36,7 @@ class Grid:
 
 
 def grids(found: Audit) -> list[Grid]:
-    """A grid for each source that has findings."""
+    """A grid for the messages, even if nothing was found in them, and one for the output if something was."""
     made = []
     for source, words in SOURCES.items():
         findings = [finding for finding in found.findings if finding.source == source]
@@ -47,7 +48,7 @@ def grids(found: Audit) -> list[Grid]:
         cells = {place: _plainest(found, source, each) for place, each in places.items()}
         in_cells = set(map(id, cells.values()))
         listed = sorted(findings, key=lambda finding: (not finding.leak, id(finding) not in in_cells))[:MOST_FINDINGS]
-        if findings:
+        if findings or (source == "protocol" and found.attacks and victims):
             unlisted = len(findings) - len(listed)
             made.append(
                 Grid(source, words, list(found.coalitions), victims, cells, found.worst(source), listed, unlisted)
@@ -56,10 +57,11 @@ def grids(found: Audit) -> list[Grid]:
 
 
 def _victims(found: Audit, findings: list[Finding]) -> list[str]:
-    """In the order of the coalitions' members, which is the scenario's."""
+    """The parties in the scenario's order, if they are few, and whatever else the findings name."""
+    parties = dict.fromkeys(name for coalition in found.coalitions for name in coalition if name not in HELPERS)
     victims = dict.fromkeys(finding.victim for finding in findings)
-    members = (name for coalition in found.coalitions for name in coalition if name in victims)
-    return list(dict.fromkeys([*members, *victims]))
+    every = len(parties | victims) <= MOST_VICTIMS and len(found.coalitions) > 1
+    return list(parties | victims if every else victims)
 
 
 def _plainest(found: Audit, source: str, findings: list[Finding]) -> Finding:

@@ -1,4 +1,4 @@
-"""What the other tasks' outcomes show: a tree, a mixture, or any results and tables."""
+"""What the other tasks' outcomes show: a tree, rules, counts, a mixture, or any results and tables."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,8 @@ _MOST_PANELS, _MOST_CLUSTERS, _ACROSS = 20, 30, 5
 def plainly(public: Public, outcome: Outcome, shown: Sequence[str] = ()) -> Iterator[Exhibit]:
     """Each entry of the result that is not `shown` already or repeated by a table, and each table."""
     entries = [(str(key), value) for key, value in outcome.result.items() if key not in (*shown, *outcome.tables)]
-    yield from (fact(key.replace("_", " "), value) for key, value in entries[:_MOST_FACTS])
+    for key, value in entries[:_MOST_FACTS]:
+        yield fact(key.replace("_", " "), value, digits=4 if key == "accuracy" else 15)
     yield from (listing(stem, table) for stem, table in outcome.tables.items())
 
 
@@ -51,6 +52,15 @@ def rules(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
     return plainly(public, Outcome(outcome.result, tables), ("counts", "levels"))
 
 
+def bayes(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
+    classes, counts = outcome.result["classes"], outcome.result["counts"]
+    lines = [(name, value, by_class) for name, values in counts.items() for value, by_class in values.items()]
+    table = {"attribute": [name for name, _, _ in lines], "value": [value for _, value, _ in lines]}
+    table |= {f"class {label}": [by_class[label] for _, _, by_class in lines] for label in classes}
+    yield listing("counts", table)
+    yield from plainly(public, outcome, ("counts", "levels"))
+
+
 def mixture(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
     result = outcome.result
     names, weights, means = result["columns"], np.array(result["weights"]), np.array(result["means"])
@@ -73,7 +83,7 @@ def _profiles(names: Sequence[str], means: Floats, spreads: Floats) -> Figure:
         bottom = (lines - 1 - line + 0.33 / height) / lines
         axes = figure.add_axes((0.075 + place * 0.186, bottom, 0.16, (1 - 0.65 / height) / lines))
         mean, spread = means[:, column], spreads[:, column]
-        axes.hlines(clusters, mean - spread, mean + spread, colors=colours, linewidths=2)
+        axes.hlines(clusters, mean - spread, mean + spread, colors=colours.tolist(), linewidths=2)
         axes.scatter(mean, clusters, c=colours, s=24)
         axes.set_title(printable(name, 22), loc="left", size=8.5, weight="bold", y=1)
         axes.set_yticks(*(([],) if place else (clusters, [f"cluster {cluster}" for cluster in clusters])))

@@ -21,6 +21,7 @@ _SHOW: dict[str, Callable[[Public, Outcome], Iterator[Exhibit]]] = {
     "som": som.exhibits,
     "id3": mining.tree,
     "association-rules": mining.rules,
+    "naive-bayes": mining.bayes,
     "em": mining.mixture,
 }
 

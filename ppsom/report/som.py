@@ -33,7 +33,7 @@ def exhibits(public: Public, outcome: Outcome) -> Iterator[Exhibit]:
         return Picture(title, key_of(*data), partial(draw, grid, title, *data), caption, kind)
 
     yield fact("rows" if public.partition == "vertical" else "own rows", result["rows"])
-    yield from (fact(title, result[key], 4) for key, title in _FACTS.items() if result.get(key, {}) != {})
+    yield from (fact(title, result[key]) for key, title in _FACTS.items() if result.get(key, {}) != {})
     heights = None
     if "umatrix" in tables:
         heights = _means(grid, tables["umatrix"]["unit"], tables["umatrix"]["distance"])
@@ -95,6 +95,5 @@ def _tally(grid: Grid, units: Ints, labels: Sequence[str | None]) -> tuple[list[
     places = {name: place for place, name in enumerate(names)}
     if len(counted) > kept:
         names.append(f"({len(counted) - kept:,} others)")
-    counts = np.zeros((grid.units, len(names)), np.int64)
-    np.add.at(counts, (units, [places.get(text, kept) for text in texts]), 1)
-    return names, counts
+    slots = units.astype(np.int64) * len(names) + [places.get(text, kept) for text in texts]
+    return names, np.bincount(slots, minlength=grid.units * len(names)).reshape(grid.units, -1)

@@ -115,7 +115,9 @@ def _plot(title: str, points: pd.DataFrame, settings: list[str], along: str, oth
         axes.yaxis.set_minor_formatter(NullFormatter())
     else:
         axes.set_ylim(-0.04 * (high or 1), 1.08 * (high or 1))
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=high > 1 and not np.any(points.value.dropna() % 1)))
+        axes.yaxis.set_major_locator(
+            MaxNLocator(5, steps=[1, 2, 5, 10], integer=high > 1 and not np.any(points.value.dropna() % 1))
+        )
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: size(y) if title == "Traffic" else number(y, 3)))
     if numeric and numbers.min() > 0 and numbers.max() > 50 * numbers.min():
         axes.set_xscale("log")

@@ -1,5 +1,6 @@
 """Any value as a short, printable text."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -47,7 +48,8 @@ def brief(value: Any, width: int = 120, digits: int = 5) -> str:
     elif isinstance(value, bytes):
         text = "0x" + value[:width].hex()
     elif isinstance(value, float):
-        text = "–" if value != value else f"{value:.{digits}g}"
+        whole = value.is_integer() and abs(value) < 2**53
+        text = "–" if math.isnan(value) else f"{value:.0f}" if whole else f"{value:.{digits}g}"
     elif isinstance(value, int) and value.bit_length() > _MOST_DECIMAL_BITS:
         text = f"an integer of {value.bit_length():,} bits"
     else:

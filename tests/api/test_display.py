@@ -21,7 +21,8 @@ async def tell(me, value):
 told = ppsom.simulate(tell, {"a": "<i>secret</i>", "b": None})
 ring = {"task": "sum", "protocol": "paper", "party": [{"name": n, "input": 7 + i} for i, n in enumerate("abcd")]}
 data = {"<i>x</i>": [1, 2, 4, 8], "y": [3, 1, 4, 1]}
-som = {"task": "som", "protocol": "plain", "partition": "vertical", "open": ["cells"], "split": {"data": data, "parties": 2}}
+som = {"task": "som", "protocol": "plain", "partition": "vertical", "open": ["cells"]}
+som["split"] = {"data": data, "parties": 2}
 run = ppsom.run(ring, "ring")
 shown = {
     "simulation": told,

@@ -33,6 +33,12 @@ def test_the_grid_marks_just_the_audits_leaks_and_shows_true_values(tmp_path):
     assert [row("td")[-1].text for row in finding.select("tbody tr")] == ["2222222"] * 2
 
 
+def test_a_secure_run_has_a_grid_with_nothing_found(tmp_path):
+    page = page_of(ring(tmp_path, {"protocol": "secure"}))
+    assert {cell.text for cell in cells_of(page.find(id="audit-protocol").table).values()} == {"", "nothing found"}
+    assert len(page.select("#audit-output td.leak")) == 4 and "not a proof" in page.text
+
+
 def test_the_matrix_agrees_with_the_transcript(tmp_path):
     run = ring(tmp_path)
     matrix = cells_of(page_of(run, audit=False).find(id="matrix"))
@@ -89,6 +95,17 @@ def test_rules_are_listed_once_for_all_parties(tmp_path):
     (group,) = page_of(run, audit=False).select("#results .group")
     rows = [[cell.text for cell in row("td")] for row in group.table.select("tbody tr")]
     assert rows and rows == run.table("p1", "rules").to_numpy().tolist()[:200]
+
+
+def test_naive_bayes_shows_its_counts_as_a_table(tmp_path):
+    data = {"sky": ["sun", "sun", "rain", "sun"], "play": ["yes", "yes", "no", "no"]}
+    scenario = {"task": "naive-bayes", "protocol": "plain", "open": ["levels"], "params": {"label": "play"}}
+    page = page_of(ppsom.run({**scenario, "split": {"data": data, "parties": 2}}, tmp_path), audit=False)
+    assert [[cell.text for cell in row(["th", "td"])] for row in page.find(id="results").table("tr")] == [
+        ["attribute", "value", "class no", "class yes"],
+        ["sky", "rain", "1", "0"],
+        ["sky", "sun", "1", "2"],
+    ]
 
 
 def test_a_mixture_is_drawn(tmp_path):

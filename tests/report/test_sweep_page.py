@@ -35,6 +35,13 @@ def test_the_page_has_the_plots_and_the_failures(tmp_path):
         page_of(tmp_path, "north")
 
 
+def test_a_sweep_whose_every_run_failed_still_has_a_page(tmp_path):
+    crash = {"fault": [{"kind": "crash", "party": "north"}]}
+    ppsom.sweep(SUM, {"seed": [1, 2]}, tmp_path, overrides=crash, audit=True, jobs=1)
+    page = page_of(tmp_path)
+    assert "2 of them failed" in page.text and not titles_in(page)
+
+
 def test_repeats_alone_are_plotted(tmp_path):
     ppsom.sweep(SUM, {}, tmp_path, repeats=3, jobs=1)
     found = study(tmp_path)
