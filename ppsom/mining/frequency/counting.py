@@ -8,8 +8,7 @@ Breaks: with `reuse_keys` one pair of keys serves every count, and the differenc
 Cost: a message each way in set-up, then one from each customer; two points a count in each.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,20 +24,18 @@ KEYS, JOINT, ANSWER = "frequency/keys", "frequency/joint", "frequency/answer"
 Pairs = NDArray[np.uint8]  # (counts, 2, POINT_BYTES)
 
 _BATCH_POINTS = 20_000
-_THREAD_PAIRS = 8  # with fewer pairs of keys, a worker thread costs more than it saves
 
 
 async def answer(me: Party, bits: Sequence[int], reuse_keys: bool = False) -> None:
-    """A customer's side: one bit for each count."""
+    """A customer's side: one bit for each count.
+
+    It uses no worker thread: a curve operation is so short that many threads lose more to the GIL than they gain.
+    """
     seed, pairs = me.tape.key(), 1 if reuse_keys else len(bits)
-
-    async def work(kernel: Callable[..., Pairs], *args: Any) -> Pairs:
-        return kernel(*args) if pairs < _THREAD_PAIRS else await me.compute(kernel, *args)
-
     with me.during("setup"):
-        await me.send(MINER, KEYS, await work(_public_keys, seed, pairs))
+        await me.send(MINER, KEYS, _public_keys(seed, pairs))
         joint = await me.receive_array(MINER, JOINT, np.uint8, (pairs, 2, group.POINT_BYTES))
-    await me.send(MINER, ANSWER, await work(_sealed, bits, seed, joint))
+    await me.send(MINER, ANSWER, _sealed(bits, seed, joint))
 
 
 async def tally(me: Party, customers: Sequence[str], counts: int, reuse_keys: bool = False) -> list[int]:
