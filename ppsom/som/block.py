@@ -1,5 +1,6 @@
 """One party's block of the pooled table, encoded and scaled, with the public layout of all blocks."""
 
+import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
@@ -99,6 +100,10 @@ def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mappin
         start = plan.start(column_spans[public.parties[-1]].stop)[:, column_spans[name]].copy()
     else:
         start = scaling.apply(_given_start(value["init"], names, plan))
+    rows = scaling.apply(values)
+    if _scale(public) == "zscore" and not model:
+        most = math.sqrt(plan.rows)  # which z-scores pass only by the rounding of a mean
+        rows = rows.clip(-most, most)
     block = Block(
         name=name,
         origin=value["origin"],
@@ -109,7 +114,7 @@ def block_of(public: Public, name: str, value: Mapping[str, Any], agreed: Mappin
         names=names,
         levels=levels,
         values=values,
-        rows=scaling.apply(values),
+        rows=rows,
         start=start,
         model=model,
         fill=fill,

@@ -11,7 +11,7 @@ OPENS = {
     "hits": "the number of rows in each unit, to all",
     "quality": "the mean squared quantization error and the topographic error, to all",
     "clusters": "the order in which units merge, to all; with cells, each row's cluster",
-    "scale": "each column's pooled count, mean and spread, as exact sums, to all; horizontal z-scores need it",
+    "scale": "each column's pooled count, and its exact mean and spread, to all; horizontal z-scores need it",
     "levels": "the union of each text column's values, to all; horizontal text columns need it, or params.levels",
 }
 
@@ -29,8 +29,8 @@ _HORIZONTAL = _EITHER | {
     "cells": "Each party learns the final units of its own rows.",
     "codebook": "Every party learns the whole codebook.",
     "scale": (
-        "Every party learns each column's pooled count, exact sum and exact sum of squares. They give its mean and "
-        "spread, and can give away the values of a party with very few rows."
+        "Every party learns each column's pooled count, and its exact mean and spread, "
+        "which can give away the values of a party with very few rows."
     ),
     "levels": "Every party learns the union of each text column's values.",
 }

@@ -68,7 +68,7 @@ def test_nor_online_nor_with_degree_one(params, victim):
 @pytest.mark.parametrize("kind", ["triples", pytest.param("bit_triples", marks=pytest.mark.slow)])
 def test_removing_a_mask_fails_the_test(kind, monkeypatch):
     monkeypatch.setattr(DealerSource, kind, zeroed(getattr(DealerSource, kind)))
-    assert_leaks(None, *worlds("columns swapped", 1, parties=2, open=["hits"]), runs=6)
+    assert_leaks(None, *worlds("other rows", 1, parties=2), runs=6)
 
 
 def test_opening_cells_to_all_fails_the_test(monkeypatch):

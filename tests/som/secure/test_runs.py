@@ -48,6 +48,13 @@ def test_the_estimate_is_near_the_traffic(preprocessing, parties, partition, par
     assert job.protocol.traffic(job.public) == pytest.approx(job.simulate().cost.bytes, rel=0.25)
 
 
+def test_rounding_takes_no_z_score_past_the_default_bound():
+    nearly_constant = {"x": [0.3] * 399 + [0.30000000000000004]}
+    scenario = secure(nearly_constant, {"y": np.arange(400.0)}, partition="vertical", shape=[1, 2], epochs=1)
+    job = job_of(scenario, preprocessing="dealer")
+    assert job.compare(job.simulate()).matches
+
+
 def test_a_huge_transcript_is_refused_before_the_run(tmp_path):
     with pytest.raises(ppsom.InputError, match='GB.*record = "headers".*record = "full"'):
         ppsom.run(split("breast_cancer", 3, "vertical", "secure", mode="online"), tmp_path / "run")
