@@ -30,7 +30,7 @@ def audit_grid(work):
     with new_tab(viewport={"width": 1200, "height": 900}, device_scale_factor=1.5) as tab:
         tab.goto(page.as_uri())
         tab.add_style_tag(
-            content="#audit-protocol { padding: 1px 20px 12px; margin: -20px } details, h2, .verdict { display: none }"
+            content="#audit-protocol { padding: 1px 20px 12px; margin: 0 -20px } details { display: none }"
         )
         tab.locator("#audit-protocol").screenshot(path=HERE / "audit-grid.png")
 
