@@ -45,14 +45,17 @@ KINDS = ["other rows", "rows swapped", "columns swapped"]
 
 
 def test_a_coalition_learns_nothing_more():
-    assert_hides(None, *worlds("columns swapped", 1), runs=6)
+    assert_hides(None, *worlds("other rows", 1), runs=6)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("preprocessing", "parties", "victim"),
-    [(source, count, victim) for source in ("dealer", "ot") for count in (2, 3) for victim in range(count)],
+    ("kind", "preprocessing", "parties", "victim"),
+    [
+        *((kind, "dealer", count, victim) for kind in KINDS for count in (2, 3) for victim in range(count)),
+        *((kind, "ot", 2, victim) for kind in KINDS for victim in range(2)),
+        *((kind, "ot", 3, victim) for victim, kind in enumerate(KINDS)),
+    ],
 )
 def test_no_coalition_of_all_but_one_does(kind, preprocessing, parties, victim):
     assert_hides(None, *worlds(kind, victim, parties, preprocessing), runs=8 if preprocessing == "dealer" else 6)

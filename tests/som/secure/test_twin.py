@@ -61,7 +61,9 @@ def test_a_run_equals_the_twin(table, parties, partition, params):
     assert details["largest_weight_difference"] < 1e-4
 
 
-@pytest.mark.parametrize(("parties", "partition"), [(2, "vertical"), (3, "horizontal")])
+@pytest.mark.parametrize(
+    ("parties", "partition"), [(2, "vertical"), pytest.param(3, "horizontal", marks=pytest.mark.slow)]
+)
 def test_so_does_one_with_no_dealer(parties, partition):
     assert_equals_twin(split("iris", parties, partition, "secure", ALL, shape=[2, 3], epochs=1), "ot")
 

@@ -222,7 +222,7 @@ def test_an_untrained_maps_shares_are_uniform_too():
 
 
 def test_three_clinics_train_cluster_and_place(tmp_path):
-    quick = {"preprocessing": "dealer"}
+    quick = {"preprocessing": "dealer", "params.shape": [4, 4]}
     trained = ppsom.run(SCENARIOS / "som-clinics-train.toml", tmp_path / "clinics", quick)
     placed = ppsom.run(
         SCENARIOS / "som-clinics-place.toml", tmp_path / "new", quick | {"params.model": str(trained.path)}
