@@ -14,6 +14,7 @@ from ppsom.transcript.recorder import Recorder
 Letter = tuple[int, float, bytes]
 
 _FLUSH_SECONDS = 0.1
+_FLUSH_SECONDS_PER_ACTOR = 2e-4  # a flush looks at every actor
 _MOST_NAMED = 12
 
 
@@ -35,28 +36,27 @@ class BusPort:
         self._bus = bus
 
     async def send(self, receiver: str, tag: str, data: bytes, phase: str, step: int | None) -> None:
-        bus, size = self._bus, len(data)
+        bus = self._bus
         if receiver not in bus.ports or receiver == self.name or type(tag) is not str:
             raise self._misuse("send to", receiver, tag)
-        arrival = bus.network.arrival(self.name, receiver, size, self.time) if bus.network else self.time
+        arrival = bus.network.arrival(self.name, receiver, len(data), self.time) if bus.network else self.time
         self.deliver(receiver, tag, (self.round + 1, arrival, data), phase, step)
         if bus.full:
             bus.flush()
             await trio.lowlevel.checkpoint()  # so that receivers drain their mailboxes
 
-    def deliver(self, receiver: str, tag: str, letter: Letter, phase: str, step: int | None) -> None:
-        self.record(receiver, tag, letter, phase, step)
-        self._bus.ports[receiver].mailbox.put((self.name, tag), letter)
-
-    def record(self, receiver: str, tag: str, letter: Letter, phase: str, step: int | None) -> None:
-        round_, _, data = letter
+    def deliver(self, to: str, tag: str, letter: Letter, phase: str, step: int | None, lost: bool = False) -> None:
+        bus, (round_, _, data) = self._bus, letter
         step = step if step is None else int(step)
-        entry = (round_, self.position, self.sent, self.name, receiver, tag, phase, step, len(data), data)
-        self._bus.full = self._bus.recorder.add(entry)
+        entry = (round_, self.position, self.sent, self.name, to, tag, phase, step, len(data), data)
+        bus.full = bus.recorder.add(entry)
         self.sent += 1
+        if not lost:
+            bus.ports[to].mailbox.put((self.name, tag), letter)
 
     async def receive(self, sender: str, tag: str, optional: bool) -> bytes | None:
-        queue = self.mailbox.queues[sender, tag]
+        key = sender, tag
+        queue = self.mailbox.queues[key]
         while not queue:
             source = self._bus.ports.get(sender)
             if source is None or source is self:
@@ -64,10 +64,9 @@ class BusPort:
             if optional:
                 if source.finished:
                     return None
-                if (self.mailbox, (sender, tag)) not in source.followers:
-                    source.followers.append((self.mailbox, (sender, tag)))
-            self._bus.blocking()
-            await self.mailbox.wait((sender, tag))
+                if (self.mailbox, key) not in source.followers:
+                    source.followers.append((self.mailbox, key))
+            await self.mailbox.wait(key, self._bus.blocking())
         round_, arrival, data = queue.popleft()
         if round_ > self.round:
             self.round = round_
@@ -91,19 +90,21 @@ class BusPort:
 class Bus:
     def __init__(self, actors: Sequence[str], recorder: Recorder, network: Network | None = None) -> None:
         self.recorder, self.network = recorder, network
-        self.stuck: set[trio.lowlevel.Task] = set()  # waiting at a mailbox, with no time limit of their own
+        self.stuck: set[trio.lowlevel.Task] = set()  # waiting at a mailbox, and not known to have a time limit
         self.ports = {name: BusPort(self, name, position) for position, name in enumerate(actors)}
         self.full = False
         self._active = len(self.ports)
         self._deadline = math.inf
+        self._wary = False  # whether waits are asked for their time limits, which is slow
         self._alarm = trio.Event()
 
-    def blocking(self) -> None:
-        """The current task is about to wait at its mailbox. If that leaves nobody running, have `watch` look."""
-        if trio.current_effective_deadline() >= self._deadline:
-            self.stuck.add(trio.lowlevel.current_task())
-            if len(self.stuck) >= self._active:
-                self._alarm.set()
+    def blocking(self) -> bool:
+        """Whether the current task counts as stuck in the wait that it begins. If nobody runs then, `watch` looks."""
+        if self._wary and trio.current_effective_deadline() < self._deadline:
+            return False
+        if len(self.stuck) + 1 >= self._active:
+            self._alarm.set()
+        return True
 
     @property
     def _all(self) -> Iterable[BusPort]:
@@ -123,19 +124,28 @@ class Bus:
         """Return when every actor has finished. Raise if the run ends in a crash, a deadlock or unread messages."""
         self._deadline = trio.current_effective_deadline()
         while self._active:
-            with trio.move_on_after(_FLUSH_SECONDS) as pause:
+            with trio.move_on_after(max(_FLUSH_SECONDS, _FLUSH_SECONDS_PER_ACTOR * len(self.ports))) as pause:
                 await self._alarm.wait()
             self._alarm = trio.Event()
             if pause.cancelled_caught:
                 self.flush()
             if self._active and all(p.finished or (p.task and self._is_stuck(p.task)) for p in self._all):
-                break
+                if self._wary:
+                    break
+                self._ask_for_time_limits()
         if crashes := [f"{port.name} crashed after {port.sent} sends" for port in self._all if port.crashed]:
             raise PartyFailed(_some(crashes) + (f"; {self.waits()}" if self._active else ""))
         if self._active:
             raise Deadlock("deadlock: " + self.waits())
         if unread := [line for port in self._all for line in port.mailbox.complaints(port.name)]:
             raise UnreadMessages("the run ended with messages unread: " + _some(unread))
+
+    def _ask_for_time_limits(self) -> None:
+        """Only a task itself can tell whether its wait has a limit. So wake them all, to begin their waits anew."""
+        self._wary = True
+        for port in self._all:
+            for key in list(port.mailbox.waiters):
+                port.mailbox.wake(key)
 
     def waits(self) -> str:
         """Who waits for which tag from whom."""

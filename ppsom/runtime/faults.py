@@ -38,11 +38,11 @@ class FaultyPort(BusPort):
         self._crash_if_due()
         return await super().receive(sender, tag, optional)
 
-    def deliver(self, receiver: str, tag: str, letter: Letter, phase: str, step: int | None) -> None:
+    def deliver(self, to: str, tag: str, letter: Letter, phase: str, step: int | None, lost: bool = False) -> None:
         self._crash_if_due()
         round_, arrival, data = letter
         copies = 1
-        for fault in [f for f in self.pending if f.to in (None, receiver) and fnmatchcase(tag, f.tag)]:
+        for fault in [f for f in self.pending if f.to in (None, to) and fnmatchcase(tag, f.tag)]:
             if self.pending[fault]:
                 self.pending[fault] -= 1
                 continue
@@ -55,9 +55,9 @@ class FaultyPort(BusPort):
             else:
                 copies *= 0 if fault.kind == "drop" else 2
         for _ in range(copies):
-            super().deliver(receiver, tag, (round_, arrival, data), phase, step)
+            super().deliver(to, tag, (round_, arrival, data), phase, step, lost)
         if not copies:
-            self.record(receiver, tag, letter, "dropped", step)
+            super().deliver(to, tag, letter, "dropped", step, lost=True)
         self._crash_if_due()
 
     def _crash_if_due(self) -> None:

@@ -1,6 +1,7 @@
 """An actor's incoming messages, queued per sender and tag."""
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Awaitable
 from typing import Generic, TypeVar
 
 import trio
@@ -22,7 +23,8 @@ class Mailbox(Generic[Letter]):
 
     def put(self, key: Key, letter: Letter) -> None:
         self.queues[key].append(letter)
-        self.wake(key)
+        if key in self.waiters:
+            self.wake(key)
 
     def wake(self, key: Key) -> None:
         task = self.waiters.pop(key, None)
@@ -30,17 +32,19 @@ class Mailbox(Generic[Letter]):
             self._stuck.discard(task)
             trio.lowlevel.reschedule(task)
 
-    async def wait(self, key: Key) -> None:
-        """Block until `wake(key)`. Cancellation leaves the queues as they are."""
+    def wait(self, key: Key, stuck: bool = False) -> Awaitable[None]:
+        """Await this at once, to block until `wake(key)`. Cancellation leaves the queues as they are."""
         if key in self.waiters:
             raise RuntimeError(f"two tasks wait for {key[1]!r} from {key[0]} at once")
-        self.waiters[key] = trio.lowlevel.current_task()
+        self.waiters[key] = task = trio.lowlevel.current_task()
+        if stuck:
+            self._stuck.add(task)
 
         def abort(_: object) -> trio.lowlevel.Abort:
             self._stuck.discard(self.waiters.pop(key))
             return trio.lowlevel.Abort.SUCCEEDED
 
-        await trio.lowlevel.wait_task_rescheduled(abort)
+        return trio.lowlevel.wait_task_rescheduled(abort)
 
     def unread(self) -> Counter[Key]:
         return Counter({key: len(queue) for key, queue in self.queues.items() if queue})

@@ -79,11 +79,11 @@ class Party:
 
     async def receive(self, sender: str, tag: str) -> Any:
         """The next payload from `sender` under `tag`. If cancelled, it takes nothing from the mailbox."""
-        return self._decoded(decode, await self._port.receive(sender, tag, False), sender, tag)
+        return self._decoded(await self._port.receive(sender, tag, False), sender, tag)
 
     async def receive_array(self, sender: str, tag: str, dtype: DTypeLike, shape: tuple[int, ...]) -> NDArray[Any]:
         """Like `receive`, for an array of a known type and shape, which is checked. It is read-only, not a copy."""
-        return self._decoded(view_array, await self._port.receive(sender, tag, False), sender, tag, dtype, shape)
+        return self._decoded(await self._port.receive(sender, tag, False), sender, tag, dtype, shape)
 
     async def gather(self, tag: str) -> dict[str, Any]:
         """One payload from every peer."""
@@ -92,7 +92,7 @@ class Party:
     async def next_request(self, sender: str, tag: str) -> Any:
         """For a helper that serves others: like `receive`, but None once `sender` has finished."""
         data = await self._port.receive(sender, tag, True)
-        return None if data is None else self._decoded(decode, data, sender, tag)
+        return None if data is None else self._decoded(data, sender, tag)
 
     async def compute(self, kernel: Callable[..., T], *args: Any) -> T:
         """Run `kernel(*args)` in a worker thread, so that other parties go on meanwhile."""
@@ -131,9 +131,9 @@ class Party:
         if self.observed:
             self.observations.append((label, copy.deepcopy(value)))
 
-    def _decoded(self, read: Callable[..., Any], data: bytes | None, sender: str, tag: str, *expected: Any) -> Any:
+    def _decoded(self, data: Any, sender: str, tag: str, dtype: Any = None, shape: tuple[int, ...] = ()) -> Any:
         self.last_received = sender, tag
         try:
-            return read(data, *expected)
+            return decode(data) if dtype is None else view_array(data, dtype, shape)
         except MalformedMessage as error:
             raise MalformedMessage(f"{sender} sent {self.name} a malformed {tag!r}: {error}") from None

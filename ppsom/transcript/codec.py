@@ -17,7 +17,7 @@ from ppsom.errors import InputError, MalformedMessage
 
 MAX_DEPTH = 200
 _MOST_COLLISIONS = 10_000
-_SMALL = 512  # below this many items, a copy is quicker than a view
+_SMALL = 4096  # below this many items, a copy is quicker than a view
 
 _CODES = ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16")
 _DTYPES = [np.dtype("<" + code) for code in _CODES]
@@ -32,6 +32,8 @@ Parts = list[Any]
 
 def encode(payload: Any) -> bytes:
     """The bytes of a payload: arrays, numbers, bytes, text, None, and lists, tuples and dicts of these."""
+    if type(payload) is np.ndarray and payload.size < _SMALL and (code := _CODE_OF.get(payload.dtype)) is not None:
+        return _header(_ARRAY, code, payload.shape) + payload.tobytes()  # the commonest message
     parts: Parts = []
     _write(payload, parts, 0)
     return b"".join(parts)
