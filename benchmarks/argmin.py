@@ -2,6 +2,7 @@
 
 Our times are medians of three runs in one process, each with its set-up and its transcript written to disk. SPU's leave
 out compiling and a first call. They are those of its "tree" method; online, of the faster of "tree" and "groups".
+The `open-winners` rows come from one whole run each, and also count the distances and updates, which SPU's loop omits.
 """
 
 import tempfile
@@ -13,8 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import Row, peer, show
+import ppsom
+from benchmarks.common import DATA, Row, peer, show
 from benchmarks.peers.common import batch_answer, distances, next_row, online_answer
+from benchmarks.secure_som import LABELS, scenario
 from ppsom import engine
 from ppsom.runtime import Party, simulate
 from ppsom.runtime.bus import Bus
@@ -51,6 +54,17 @@ def ours(protocol: Any, answer: Any, parties: int, preprocessing: str, rows: int
     return float(np.median(times)), traffic
 
 
+def open_winners(table: str) -> tuple[float, str]:
+    """The seconds for one step of a whole online run, 10 x 10 for 10 epochs, and a note on the traffic."""
+    job = scenario(DATA / f"{table}.csv", 3, "dealer", mode="online") | {"protocol": "open-winners"}
+    with tempfile.TemporaryDirectory() as folder:
+        run = ppsom.run(job, folder)
+        if not run.summary["matches_plain"]:
+            raise RuntimeError("the run differs from the plain one")
+        steps = run.disclosed[run.public.parties[0]]["winners"].size
+        return run.summary["seconds"] / steps, f"{steps:,} steps, {run.cost.bytes / steps / 1000:.0f} kB each"
+
+
 def spu(protocol: str, parties: int, method: str, rows: int = 0, steps: int = 0) -> dict[str, Any]:
     options = {"protocol": protocol, "parties": parties, "method": method, "rows": rows, "steps": steps, "bits": 64}
     return peer("bench_spu", *(f"--{key}={value}" for key, value in options.items()), "--repeats=1", "--no-traffic")
@@ -62,7 +76,11 @@ def with_dealer() -> Iterator[Row]:
     yield Row(f"argmin, {ROWS} rows, 3 parties, dealer", seconds, "SPU SEMI2K", tree["w2"]["wall_s"], 10, note)
     seconds, note = ours(online, online_answer, 3, "dealer", STEPS)
     rate = max(found["w1_loop"]["per_s"] for found in (tree, spu("SEMI2K", 3, "groups", steps=SPU_STEPS)))
-    yield Row("argmin, one online step, 3 parties, dealer", seconds / STEPS, "SPU SEMI2K loop", 1 / rate, 5, note)
+    yield Row("argmin, one online step, 3 parties, dealer", seconds / STEPS, "SPU SEMI2K loop", 1 / rate, 3, note)
+    for table in LABELS:
+        seconds, note = open_winners(table)
+        job = f"open-winners, one online step, {table}, 3 parties, dealer"
+        yield Row(job, seconds, "SPU SEMI2K loop", 1 / rate, 5, note)
 
 
 def without_dealer() -> Iterator[Row]:

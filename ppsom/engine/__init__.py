@@ -6,25 +6,14 @@ the same calls in the same order. See docs/engine.md.
 
 from collections.abc import Awaitable, Callable
 
-from ppsom.engine.arithmetic import matmul, multiply, square
+from ppsom.engine.arithmetic import matmul, multiply
 from ppsom.engine.arrays import Bits, Shared, Words, concatenate, stack
-from ppsom.engine.compare import (
-    absolute,
-    equal,
-    greater,
-    greater_equal,
-    less,
-    less_equal,
-    maximum,
-    minimum,
-    negative,
-)
+from ppsom.engine.compare import absolute, equal, greater, greater_equal, less, less_equal, negative
 from ppsom.engine.convert import from_bits, to_bits, to_shared, to_words
 from ppsom.engine.costs import Costs
 from ppsom.engine.dealer import DEALER, deal
 from ppsom.engine.division import Normalised, divide, normalise, truncate
 from ppsom.engine.indexing import lookup, one_hot
-from ppsom.engine.keys import compare_swap, less_keys
 from ppsom.engine.logic import all_of as all
 from ppsom.engine.logic import any_of as any
 from ppsom.engine.logic import first, logical_and, logical_or, where
@@ -35,12 +24,11 @@ from ppsom.errors import InputError
 from ppsom.runtime import Party
 
 __all__ = [
-    "DEALER", "Bits", "Costs", "Normalised", "Shared", "Words", "absolute", "all", "any", "argmin", "compare_swap",
-    "concatenate", "constant", "context", "divide", "equal", "first", "from_bits", "greater", "greater_equal",
-    "helpers", "less", "less_equal", "less_keys", "logical_and", "logical_or", "lookup", "matmul", "maximum",
-    "min_and_one_hot", "minimum", "multiply", "negative", "normalise", "one_hot", "one_hot_min", "private", "publish",
-    "refresh", "reveal", "reveal_argmin", "square", "stack", "summand", "to_bits", "to_shared", "to_words", "truncate",
-    "where",
+    "DEALER", "Bits", "Costs", "Normalised", "Shared", "Words", "absolute", "all", "any", "argmin", "concatenate",
+    "constant", "context", "divide", "equal", "first", "from_bits", "greater", "greater_equal", "helpers", "less",
+    "less_equal", "logical_and", "logical_or", "lookup", "matmul", "min_and_one_hot", "multiply", "negative",
+    "normalise", "one_hot", "one_hot_min", "private", "publish", "refresh", "reveal", "reveal_argmin", "stack",
+    "summand", "to_bits", "to_shared", "to_words", "truncate", "where",
 ]  # fmt: skip
 
 

@@ -16,11 +16,6 @@ async def multiply(x: Shared, y: Shared | ArrayLike) -> Shared:
     return x.like(await multiply_words(x.context, *np.broadcast_arrays(x.share, y.share)))
 
 
-async def square(x: Shared) -> Shared:
-    """`x * x`."""
-    return await multiply(x, x)
-
-
 async def matmul(x: Shared, y: Shared) -> Shared:
     """`x @ y` for vectors and matrices, at one product for each term."""
     if not (1 <= x.ndim <= 2 and 1 <= y.ndim <= 2 and x.shape[-1] == len(y)):

@@ -14,6 +14,11 @@ RIPPLE_ROUNDS = 100
 """Ripple carry halves the ANDs. It pays once the values take as long as this many rounds."""
 
 
+def ripples(count: int, round_cost: int) -> bool:
+    """Whether `count` values are so many that a carry should take the most rounds and the least work."""
+    return count >= RIPPLE_ROUNDS * round_cost
+
+
 async def fold(context: Context, spans: Array) -> Array:
     """Join all the spans into one, in log2(positions) rounds."""
     while (count := spans.shape[1]) > 1:
@@ -48,7 +53,7 @@ async def sum_bits(context: Context, carry: Array, generate: Array, propagate: A
 
 async def add(context: Context, a: Array, b: Array, low: int) -> Array:
     """The planes of `a + b` from `low` up, with the carry out of the last one dropped."""
-    if len(a) == 1 or 8 * a.shape[1] >= RIPPLE_ROUNDS * context.source.round_cost:
+    if len(a) == 1 or ripples(8 * a.shape[1], context.source.round_cost):
         carries = np.zeros_like(a)
         for position in range(len(a) - 1):
             carries[position + 1] = await _majority(context, a[position], b[position], carries[position])

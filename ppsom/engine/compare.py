@@ -48,13 +48,3 @@ async def equal(x: Shared | Words, y: Shared | Words | ArrayLike, bits: int = 64
 async def absolute(x: Shared, bits: int = 64) -> Shared:
     """`abs(x)`, in the range of `negative`."""
     return await where(await negative(x, bits), -x, x)
-
-
-async def minimum(x: Shared, y: Shared | ArrayLike, bits: int = 64) -> Shared:
-    """The smaller of `x` and `y`, in the range of `less`."""
-    return await where(await less(x, y, bits), x, y)
-
-
-async def maximum(x: Shared, y: Shared | ArrayLike, bits: int = 64) -> Shared:
-    """The larger of `x` and `y`, in the range of `less`."""
-    return await where(await less(x, y, bits), y, x)

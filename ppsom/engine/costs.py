@@ -5,7 +5,7 @@ import math
 import numpy as np
 from attrs import frozen
 
-from ppsom.engine import circuits, recipes, wide
+from ppsom.engine import carry_chain, circuits, recipes, wide
 from ppsom.engine.dealer import DealerSource
 from ppsom.engine.digits import digit_count
 from ppsom.engine.division import digit_bits
@@ -140,13 +140,6 @@ class Costs:
 
         return _total([piece(size) * times for size, times in _pieces(count, max(8 * CHUNK // pages, 1))])
 
-    def less_keys(self, count: int, bits: int) -> Price:
-        return _total([self._add(size, bits, bits + 1) * times for size, times in _pieces(count, CHUNK)])
-
-    def compare_swap(self, count: int, words: int, bits: int) -> Price:
-        swaps = _total([self.logical_and(size, 64 * words) * times for size, times in _pieces(count, CHUNK)])
-        return self.less_keys(count, bits) + swaps
-
     @property
     def _pairs(self) -> int:
         return self.parties * (self.parties - 1)
@@ -171,7 +164,7 @@ class Costs:
         return _total([self._planes(count, sum(at >> level & 1 for at in range(width)), fan) for level in levels])
 
     def _add(self, count: int, low: int, high: int) -> Price:
-        if high == 1 or 8 * _octets(count) >= circuits.RIPPLE_ROUNDS * self._round_cost:
+        if high == 1 or circuits.ripples(8 * _octets(count), self._round_cost):
             return self._planes(count, 1) * (high - 1)
         return self._planes(count, high - 1) + self._fold(count, low, 2) + self._scan(count, high - low, 2)
 
@@ -196,6 +189,9 @@ class Costs:
     def _bit_range(self, count: int, low: int, high: int) -> Price:
         if self.dealer:
             return self._unmask(count, low, high) + self._scan(count, high - low, 2)
+        if carry_chain.suits(self.parties, count, high - low):
+            half = carry_chain.half_size(count)
+            return Price(2, 5 * half, 2 * carry_chain.INDEX_BITS * half * OT_BYTES) * -(-low // carry_chain.DIGIT_BITS)
         return self._two_addends(count, high) + self._add(count, low, high)
 
     def _tournament(self, rows: int, width: int, bits: int, keep_least: bool) -> Price:

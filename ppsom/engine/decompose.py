@@ -1,7 +1,7 @@
 """From additive shares to XOR shares of chosen bits: the step under every comparison and truncation.
 
 With a dealer, the parties open the value less a mask whose digits they share, and add the two.
-Without one, they add up their own shares in a binary circuit.
+Without one, they add up their own shares in a binary circuit or, if they are two, by a chain of look-ups.
 
 Learns: nothing. The opened difference is uniform.
 """
@@ -9,7 +9,7 @@ Learns: nothing. The opened difference is uniform.
 import numpy as np
 
 from ppsom.crypto.bits import pack, to_planes, unpack
-from ppsom.engine import circuits, digits, wide
+from ppsom.engine import carry_chain, circuits, digits, wide
 from ppsom.engine.dealer import DealerSource
 from ppsom.engine.gates import Array
 from ppsom.engine.state import Context
@@ -23,6 +23,8 @@ async def bit_range(context: Context, share: Array, low: int, high: int) -> Arra
 
     async def step(words: Array) -> Array:
         if not isinstance(context.source, DealerSource):
+            if carry_chain.suits(len(context.me.parties), len(words), high - low):
+                return (await carry_chain.sum_bit(context.me, words, low))[None]
             a, b = await _two_addends(context, words, high)
             return unpack(await circuits.add(context, a, b, low), len(words))
         below, public, mask = await _unmask(context, context.source, words, low, high)

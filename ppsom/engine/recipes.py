@@ -66,20 +66,24 @@ def masks(count: int, low: int, high: int) -> Recipe:
 
 
 def conjunctions(count: int, *terms: int) -> Recipe:
-    """A random byte and, for each term (a choice of bits), a table set just at the place of the byte's complement."""
-    place = places(terms)
-    one = place.dtype.type(1)
-    tables = Field(place.dtype.type, (len(terms), count), xor=True)
-    return Recipe([Field(np.uint8, (count,), xor=True)], [tables], lambda mask: [one << place.take(~mask, axis=1)])
+    """A random byte, and a word with a table for each term (a choice of bits), set just where its complement points."""
+    pointer = pointers(terms)
+    tables = Field(pointer.dtype.type, (count,), xor=True)
+    return Recipe([Field(np.uint8, (count,), xor=True)], [tables], lambda mask: [pointer.take(~mask)])
 
 
 @cache
-def places(terms: tuple[int, ...]) -> Array:
-    """For each term and each byte, the number that the chosen bits spell. Its type can hold a table of all such."""
-    rows: list[Any] = [
-        sum((np.arange(256) >> bit & 1) << rank for rank, bit in enumerate(_set_bits(term))) for term in terms
-    ]
-    return np.array(rows, np.min_scalar_type(1 << int(np.max(rows))))
+def pointers(terms: tuple[int, ...]) -> Array:
+    """For each byte, a word with one bit set in each term's table: at the number that the term's bits spell.
+
+    The tables lie side by side, the first term's lowest.
+    """
+    octets, words, start = np.arange(256, dtype=np.uint64), np.zeros(256, np.uint64), 0
+    for term in terms:
+        place = sum((octets >> bit & 1) << rank for rank, bit in enumerate(_set_bits(term)))
+        words |= np.uint64(1 << start) << place
+        start += 1 << term.bit_count()
+    return words.astype(np.min_scalar_type((1 << start) - 1))
 
 
 def _set_bits(octet: int) -> list[int]:

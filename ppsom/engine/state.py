@@ -63,8 +63,9 @@ class Context:
 
     async def collect(self, tag: str, share: NDArray[Any], combine: Combine) -> NDArray[Any]:
         """Combine `share` with the one that each peer sent."""
-        for peer in self.me.peers:
-            share = combine(share, await self.me.receive_array(peer, tag, share.dtype, share.shape))
+        me, dtype, shape = self.me, share.dtype, share.shape
+        for peer in me.peers:
+            share = combine(share, await me.receive_array(peer, tag, dtype, shape))
         return share
 
     async def pair_streams(self) -> dict[str, Generator]:

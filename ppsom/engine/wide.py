@@ -10,7 +10,7 @@ import numpy as np
 
 from ppsom.engine.dealer import DealerSource
 from ppsom.engine.gates import Array
-from ppsom.engine.recipes import places
+from ppsom.engine.recipes import pointers
 from ppsom.engine.state import Context
 
 MOST_BITS = 6
@@ -23,7 +23,8 @@ _POWERS = (1 << np.arange(8, dtype=np.uint8))[:, None]
 # Four spans in a byte, each as (propagates, generates) from the low end. One of the lower three generates a carry that
 # those above it propagate; or all four propagate.
 SPAN_TERMS = (0b01100000, 0b01011000, 0b01010110, 0b01010101)
-_SPAN_OUTPUTS = np.array([2, 2, 2, 1], np.uint8)[:, None]
+_LAST_TABLE = np.uint64(1 << sum(1 << term.bit_count() for term in SPAN_TERMS[:-1]))
+_SPAN_PLACES = _POWERS[::2].copy()
 
 
 def suits(context: Context, count: int) -> bool:
@@ -35,10 +36,13 @@ async def fold_spans(context: Context, spans: Array) -> Array:
     """Join (positions, values) spans, four a round. Bit 0 says that a span propagates, bit 1 that it generates."""
     count = spans.shape[1]
     while len(spans) > 1:
-        spans = _padded(context, spans, 4).reshape(-(-len(spans) // 4), 4, count)
-        octets = np.bitwise_or.reduce(spans * _POWERS[::2], axis=1)
-        terms = await _conjunctions(context, octets.ravel(), SPAN_TERMS)
-        spans = np.bitwise_xor.reduce(terms * _SPAN_OUTPUTS).reshape(octets.shape) ^ (spans[:, 3] & 2)
+        gates = -(-len(spans) // 4)
+        spans = _padded(context, spans, 4).reshape(gates, 4, count)
+        octets = np.bitwise_or.reduce(spans * _SPAN_PLACES, axis=1)
+        terms = (await _conjunctions(context, octets.ravel(), SPAN_TERMS)).reshape(gates, count)
+        propagates = (terms >= _LAST_TABLE).view(np.uint8)
+        generates = np.bitwise_count(terms) - propagates
+        spans = ((generates + generates) ^ spans[:, 3]) & 2 | propagates
     return spans[0]
 
 
@@ -49,7 +53,7 @@ async def all_rows(context: Context, bits: Array) -> Array:
         gates = -(-len(bits) // MOST_BITS)
         width = -(-len(bits) // gates)
         octets = np.bitwise_or.reduce(_padded(context, bits, width).reshape(width, gates * count) * _POWERS[:width])
-        bits = (await _conjunctions(context, octets, ((1 << width) - 1,))).reshape(gates, count)
+        bits = np.bitwise_count(await _conjunctions(context, octets, ((1 << width) - 1,))).reshape(gates, count)
     return bits[0]
 
 
@@ -60,9 +64,9 @@ def _padded(context: Context, rows: Array, multiple: int) -> Array:
 
 
 async def _conjunctions(context: Context, octets: Array, terms: tuple[int, ...]) -> Array:
-    """For each term and each XOR-shared byte, whether the byte has all of the term's bits: shares, 0 or 1."""
+    """For each XOR-shared byte, a word with one bit left of each term's table: a share of whether the term holds."""
     source = context.source
     mask, tables = await source.take(source.conjunctions, len(octets), *terms)  # type: ignore[attr-defined]
     context.observe(octets)
     opened = await context.open("engine/and", octets ^ mask, np.bitwise_xor)
-    return (tables >> places(terms).take(opened, axis=1)).astype(np.uint8) & 1
+    return tables & pointers(terms).take(opened)

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from ppsom.crypto.bits import pack
 from ppsom.crypto.generator import Generator
 from ppsom.crypto.hashes import Permutation, TweakableHash
-from ppsom.crypto.ot.bit_hash import digest_bits
+from ppsom.crypto.ot.bit_hash import short_digests
 
 KEY = bytes(range(16))
 
@@ -37,7 +36,7 @@ def test_digests_follow_the_formula(count, words):
 @pytest.mark.parametrize("count", [0, 8, 70_000])
 def test_the_compiled_bits_are_those_of_the_digests(count):
     hasher, blocks = TweakableHash(KEY), Generator(KEY).ring((count, 2))
-    assert np.array_equal(digest_bits(hasher, blocks, 2**40 - 3), pack(hasher.words(blocks, 2**40 - 3, 1)[0] & 1))
+    assert np.array_equal(short_digests(hasher, blocks, 2**40 - 3), hasher.words(blocks, 2**40 - 3, 1)[0] % 2**16)
 
 
 def test_equal_blocks_get_unrelated_digests():

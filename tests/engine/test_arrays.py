@@ -99,7 +99,7 @@ def test_a_hidden_value_cannot_pass_for_a_plain_one(formula):
 
 def test_one_party_and_unknown_preprocessing_are_refused():
     with pytest.raises(InputError, match="at least 2 parties"):
-        run([(engine.square, [X])], 1, "dealer")
+        run([(engine.multiply, [X, X])], 1, "dealer")
     with pytest.raises(InputError, match="preprocessing"):
         engine.helpers("box")
 

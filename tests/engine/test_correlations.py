@@ -67,9 +67,12 @@ def test_the_dealers_own_correlations(parties):
 
     mask, tables = served(parties, "dealer", "conjunctions", *wide.SPAN_TERMS)
     assert_fresh(mask, xor(mask), tables)
-    for term, table, places in zip(wide.SPAN_TERMS, xor(tables), recipes.places(wide.SPAN_TERMS)):
-        hidden = np.arange(256)[:, None] ^ xor(mask)
-        assert ((table >> places[:, None] & 1) == (hidden & term == term)).all()
+    start, hidden = 0, np.arange(256)[:, None] ^ xor(mask)
+    for term in wide.SPAN_TERMS:
+        size = 2 ** term.bit_count()
+        found = (xor(tables) & recipes.pointers(wide.SPAN_TERMS)[:, None]) >> start & (2**size - 1)
+        assert ((found != 0) == (hidden & term == term)).all()
+        start += size
 
 
 class Serial(Source):
@@ -102,7 +105,7 @@ def test_the_pool_serves_each_correlation_once_and_wastes_little():
 
 @pytest.mark.parametrize("source", ["dealer", "ot"])
 def test_repeating_an_operation_never_repeats_a_message(source):
-    jobs = [(engine.min_and_one_hot, [np.zeros((64, 5), int)]), (engine.square, [np.zeros(4, int)])] * 4
+    jobs = [(engine.min_and_one_hot, [np.zeros((64, 5), int)]), (engine.multiply, [np.zeros(4, int)] * 2)] * 4
     sent = [m.data for m in run(jobs, 2, source).transcript.select(tag="engine/*")]
     assert len(set(sent)) == len(sent) > 50
 

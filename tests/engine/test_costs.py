@@ -13,7 +13,7 @@ from tests.engine.harness import SETTINGS, run
 
 def priced(costs, n):
     """(operation, operands, price) for every operation, on `n` values."""
-    x, b, grid, keys = np.zeros(n, int), np.zeros(n, bool), np.zeros((n, 11), int), np.zeros((n, 2), np.uint64)
+    x, b, grid = np.zeros(n, int), np.zeros(n, bool), np.zeros((n, 11), int)
     divide = partial(engine.divide, divisor_bits=20, quotient_bits=7, fraction=3, signed=True)
     return [
         (engine.publish, [x], costs.opening(8 * n)),
@@ -39,8 +39,6 @@ def priced(costs, n):
         (partial(engine.normalise, bits=10), [x], costs.normalise(n, 10)),
         (partial(engine.one_hot, size=11), [x], costs.one_hot(n, 11)),
         (partial(engine.lookup, np.arange(300)), [x], costs.lookup(n, 300)),
-        (partial(engine.less_keys, bits=70), [keys, keys], costs.less_keys(n, 70)),
-        (engine.compare_swap, [keys, keys], costs.compare_swap(n, 2, 128)),
     ]
 
 

@@ -40,7 +40,6 @@ def products(rng):
     yield engine.multiply, np.multiply, (x[:3, None], y[:5])
     yield engine.multiply, np.multiply, (x[0, ...], y[0, ...])
     yield partial(engine.multiply, y=-3), lambda x: x * -3, (x,)
-    yield engine.square, np.square, (x,)
     for left, right in [((2, 4), (4, 3)), ((4,), (4, 3)), ((2, 4), (4,)), ((4,), (4,)), ((2, 0), (0, 3))]:
         yield engine.matmul, np.matmul, (np.resize(x, left), np.resize(y, right))
 
@@ -84,7 +83,7 @@ def comparisons(rng):
     for bits in widths(rng, least=2)[1:]:
         gap = between(rng, 1 - 2 ** (bits - 1), 2 ** (bits - 1))
         x = gap // 2 + rng.integers(-(2**61), 2**61, len(gap))
-        for name in ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum"):
+        for name in ("less", "less_equal", "greater", "greater_equal"):
             yield partial(getattr(engine, name), bits=bits), getattr(np, name), (x, x - gap)
         yield partial(engine.absolute, bits=bits), np.abs, (signed(rng, bits),)
     yield partial(engine.less, y=1), lambda x: x < 1, (np.array(0),)
@@ -158,28 +157,9 @@ def indexing(rng):
         yield partial(engine.lookup, table), table.__getitem__, (between(rng, 0, len(table), 8).reshape(2, 4),)
 
 
-def keys(rng):
-    def is_less(a, b, bits):
-        def number(key):
-            return int.from_bytes(key.astype(">u8").tobytes(), "big") >> (64 * len(key) - bits)
-
-        return np.array([number(left) < number(right) for left, right in zip(a, b)])
-
-    def swapped(a, b, bits):
-        swap = is_less(b, a, bits)[:, None]
-        return np.where(swap, b, a), np.where(swap, a, b)
-
-    for count, bits in [(1, 64), (2, 1), (3, 130)]:
-        a, b = rng.choice(signed(rng, count=8).view(np.uint64), (2, 21, count))
-        b[:12, :-1], b[0] = a[:12, :-1], a[0]
-        yield partial(engine.less_keys, bits=bits), partial(is_less, bits=bits), (a, b)
-        yield partial(engine.compare_swap, bits=bits), partial(swapped, bits=bits), (a, b)
-    yield engine.compare_swap, partial(swapped, bits=192), (a, b)
-
-
 FAMILIES = [
     products, conversions, logic, selection, comparisons, equality, tournaments, truncation, division, normalisation,
-    indexing, keys,
+    indexing,
 ]  # fmt: skip
 
 
@@ -203,7 +183,17 @@ def test_every_operation_equals_its_oracle_on_more_seeds(parties, source, seed):
 @pytest.mark.parametrize(("parties", "source"), [(2, "ot"), (3, "ot"), (3, "dealer")])
 def test_ripple_carry_gives_the_same_results(parties, source, monkeypatch):
     monkeypatch.setattr(circuits, "RIPPLE_ROUNDS", 0)
-    check(cases(1, [conversions, truncation, keys]), parties, source)
+    check(cases(1, [conversions, truncation, comparisons]), parties, source)
+
+
+def test_the_carry_chain_at_every_width_and_on_the_longest_carries(monkeypatch):
+    monkeypatch.setattr(circuits, "RIPPLE_ROUNDS", 0)
+    rng = np.random.default_rng(4)
+    jobs = [
+        (partial(engine.negative, bits=bits), lambda x: x < 0, (signed(rng, bits, 8 + bits % 4),))
+        for bits in range(1, 65)
+    ]
+    check(jobs, 2, "ot")
 
 
 @pytest.mark.parametrize(("parties", "source"), [(3, "dealer"), pytest.param(2, "ot", marks=pytest.mark.slow)])
@@ -212,7 +202,7 @@ def test_arrays_longer_than_a_chunk(parties, source):
     x, table = signed(rng, 62, CHUNK + 3), signed(rng, count=10_000)
     cases = [
         (engine.absolute, np.abs, (x,)),
-        (engine.square, np.square, (x,)),
+        (engine.multiply, np.multiply, (x, x)),
         (engine.reveal_argmin, partial(np.argmin, axis=-1), (x.reshape(-1, 25),)),
         (partial(engine.lookup, table), table.__getitem__, (x[:7000] % len(table),)),
     ]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from ppsom import engine
-from ppsom.engine import circuits, pairwise, wide
+from ppsom.engine import carry_chain, circuits, pairwise, wide
+from ppsom.engine.ot import pads
 from ppsom.engine.source import Source
 from ppsom.engine.state import Context
 from tests.engine.harness import deal, shared
@@ -17,7 +18,6 @@ from tests.support import names
 # Each operation with the kinds of its operands: integers, bits or words.
 OPERATIONS = {
     "multiply": (engine.multiply, "ii"),
-    "square": (engine.square, "i"),
     "matmul": (engine.matmul, "ii"),
     "to_shared": (engine.to_shared, "b"),
     "to_bits": (partial(engine.to_bits, bits=6), "i"),
@@ -32,7 +32,6 @@ OPERATIONS = {
     "equal": (partial(engine.equal, bits=8), "ii"),
     "equal_words": (partial(engine.equal, bits=4), "uu"),
     "absolute": (partial(engine.absolute, bits=8), "i"),
-    "minimum": (partial(engine.minimum, bits=8), "ii"),
     "argmin": (partial(engine.argmin, bits=8), "i"),
     "min_and_one_hot": (partial(engine.min_and_one_hot, bits=8), "i"),
     "truncate": (partial(engine.truncate, shift=5), "i"),
@@ -40,8 +39,6 @@ OPERATIONS = {
     "normalise": (partial(engine.normalise, bits=6), "i"),
     "one_hot": (partial(engine.one_hot, size=8), "i"),
     "lookup": (partial(engine.lookup, np.arange(12)), "i"),
-    "less_keys": (partial(engine.less_keys, bits=6), "uu"),
-    "compare_swap": (lambda a, b: engine.compare_swap(b[:1], a[:1], bits=6), "uu"),
 }
 POSITIONS = [(2, 0), (2, 1), (3, 0), (3, 1), (3, 2)]
 SAMPLE = {"multiply": (3, 0), "logical_and": (3, 2), "where": (3, 1), "truncate": (2, 0), "argmin": (2, 1)}
@@ -117,9 +114,28 @@ def test_the_circuits_for_large_arrays_and_a_mask_removed_deep_inside(monkeypatc
 @pytest.mark.parametrize("victim", range(2))
 def test_the_adders_that_run_without_a_dealer(ripple_rounds, victim, monkeypatch):
     monkeypatch.setattr(circuits, "RIPPLE_ROUNDS", ripple_rounds)
-    setting = experiment(partial(engine.absolute, bits=8), "i", 2, victim)
+    setting = experiment(partial(engine.to_bits, bits=8), "i", 2, victim)
     assert_hides(*setting, runs=6)
     remove_mask(monkeypatch, victim, part=victim)  # each party's share is one operand of the first AND
+    assert_leaks(*setting, runs=6)
+
+
+@pytest.mark.parametrize("removed", ["choices", pytest.param("zero one", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("victim", [0, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_carry_chain_of_two_parties(victim, removed, monkeypatch):
+    async def protocol(me, mine):
+        await carry_chain.sum_bit(me, np.full(32, mine, np.uint64), 6)
+
+    owner, other = names(2)[victim], names(2)[1 - victim]
+    setting = protocol, [{"p1": 1, "p2": 1} | {owner: value} for value in (0, 63)], [other]
+    assert_hides(*setting, runs=6)
+    short_pads = pads.short_pads
+
+    async def faulty(me, *args):
+        made = await short_pads(me, *args)
+        return made._replace(**{part: getattr(made, part) * (me.name == other) for part in removed.split()})
+
+    monkeypatch.setattr(pads, "short_pads", faulty)
     assert_leaks(*setting, runs=6)
 
 

@@ -1,4 +1,4 @@
-"""Correlated OTs hashed to one-bit random OTs by compiled loops: most of the hashing that a large job does."""
+"""Correlated OTs hashed to short random OTs by compiled loops: most of the hashing that a large job does."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,11 +7,11 @@ from ppsom.crypto.hashes import CHUNK, Blocks, TweakableHash
 from ppsom.crypto.ot import kernels
 
 
-def digest_bits(hasher: TweakableHash, blocks: Blocks, first: int) -> NDArray[np.uint8]:
-    """The lowest bit of each digest that `hasher.words` gives, packed. The blocks come in multiples of 8."""
-    packed = np.empty(len(blocks) // 8, np.uint8)
+def short_digests(hasher: TweakableHash, blocks: Blocks, first: int) -> NDArray[np.uint16]:
+    """The lowest 16 bits of each digest that `hasher.words` gives."""
+    digests = np.empty(len(blocks), np.uint16)
     for start in range(0, len(blocks), CHUNK):
         inner = hasher.inner(blocks[start : start + CHUNK].reshape(-1))
-        kernels.add_indices(inner, first + start)  # leaves the lowest bit as it was
-        kernels.pack_low_bits(hasher.outer(inner), inner, packed[start // 8 : (start + CHUNK) // 8])
-    return packed
+        kernels.add_indices(inner, first + start)  # leaves the first word as it was
+        kernels.xor_low_bits(hasher.outer(inner), inner, digests[start : start + CHUNK])
+    return digests

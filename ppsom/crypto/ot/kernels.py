@@ -50,14 +50,11 @@ def add_indices(words: Words, first: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def pack_low_bits(one: Words, other: Words, packed: NDArray[np.uint8]) -> None:
-    """Fill `packed` with the lowest bit of each block of `one` ^ `other`, which are flat."""
-    for byte in range(len(packed)):
-        bits = np.uint64(0)
-        for bit in range(8):
-            at = np.uint64(16 * byte + 2 * bit)  # unsigned, to spare the test for a negative index
-            bits |= ((one[at] ^ other[at]) & np.uint64(1)) << np.uint64(bit)
-        packed[byte] = bits
+def xor_low_bits(one: Words, other: Words, out: NDArray[np.uint16]) -> None:
+    """Fill `out` with the lowest 16 bits of each block of `one` ^ `other`, which are flat."""
+    for block in range(len(out)):
+        at = np.uint64(2 * block)  # unsigned, to spare the test for a negative index
+        out[block] = one[at] ^ other[at]
 
 
 @njit(cache=True, nogil=True)

@@ -49,6 +49,12 @@ async def bit_pads(me: Party, peers: Sequence[str], size: int, bits: int) -> dic
     return {peer: _join(parts, size) for peer, parts in batches.items()}
 
 
+async def short_pads(me: Party, peer: str, count: int) -> Pads:
+    """Make `count` OTs each way, a multiple of 8. Pads are uint16 (count,), and choices are zeros and ones."""
+    batches = await draw(me, [peer], count, partial(_hash_batch, _shorts, (16, 16), np.asarray))
+    return _join(batches[peer], count)
+
+
 def _hash_batch(digest: Digest, widths: tuple[int, int], store: Callable[[Any], Any], batch: Batch) -> Pads:
     count = len(batch.sent)
     first = batch.sent_hash.reserve(count)
@@ -68,11 +74,19 @@ def _add_delta(blocks: Blocks, delta: Blocks) -> None:
     words[whole:] ^= row[: len(words) - whole]
 
 
-def _planes(hasher: TweakableHash, blocks: Blocks, first: int, bits: int) -> NDArray[np.uint8]:
-    if bits == 1 and first + len(blocks) > 2 * SMALL_JOB:
-        from ppsom.crypto.ot.bit_hash import digest_bits  # the same bits, faster; by now numba is loaded
+def _shorts(hasher: TweakableHash, blocks: Blocks, first: int, _: int) -> NDArray[np.uint16]:
+    if first + len(blocks) <= 2 * SMALL_JOB:
+        return hasher.words(blocks, first, 1)[0].astype(np.uint16)
+    from ppsom.crypto.ot.bit_hash import short_digests  # the same bits, faster; by now numba is loaded
 
-        return digest_bits(hasher, blocks, first)[None]
+    return short_digests(hasher, blocks, first)
+
+
+def _planes(hasher: TweakableHash, blocks: Blocks, first: int, bits: int) -> NDArray[np.uint8]:
+    if bits == 1:
+        return pack(_shorts(hasher, blocks, first, bits).astype(np.uint8) & 1)[None]
+    if bits <= 16:
+        return to_planes(_shorts(hasher, blocks, first, bits), bits)
     words = hasher.words(blocks, first, -(-bits // 64))
     return np.concatenate([to_planes(word, min(bits - 64 * at, 64)) for at, word in enumerate(words)])
 

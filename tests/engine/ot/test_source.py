@@ -99,7 +99,7 @@ def test_no_ot_and_no_tweak_serves_twice(monkeypatch):
 
     monkeypatch.setattr(pads, "_hash_batch", watch_batch)
     monkeypatch.setattr(TweakableHash, "words", watched(TweakableHash.words))
-    monkeypatch.setattr(bit_hash, "digest_bits", watched(bit_hash.digest_bits))
+    monkeypatch.setattr(bit_hash, "short_digests", watched(bit_hash.short_digests))
     make(2, ("bit_triples", 8, 2), ("triples", 9), ("and_triples", 150_000, 1), ("bit_triples", 1000, 0))
     words = np.concatenate(spent)
     assert len(words) == 2 * (8 + 64 * 9 + 8 * 150_000 + 1000)
