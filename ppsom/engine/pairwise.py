@@ -6,6 +6,8 @@ one oblivious transfer, which is half of what an AND of shared bits takes among 
 Learns: nothing. What a party sends is masked by its random choices and by pads that the peer lacks.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ppsom.engine.gates import Array
@@ -24,13 +26,16 @@ async def first_addends(me: Party, own: Array) -> Array:
         addends[me.index - trios] = own
     else:
         addends[2 * trio] = own
-        addends[2 * trio + 1, 1:] = await _products(me, me.parties[3 * trio : 3 * trio + 3], own[:-1])
+        peers = [name for name in me.parties[3 * trio : 3 * trio + 3] if name != me.name]
+        addends[2 * trio + 1, 1:] = await products(me, peers, own[:-1])
     return addends
 
 
-async def _products(me: Party, trio: tuple[str, ...], planes: Array) -> Array:
-    """A share of the XOR of the pairwise products. In each pair, either party chooses for half of the bits."""
-    peers = [name for name in trio if name != me.name]
+async def products(me: Party, peers: Sequence[str], planes: Array) -> Array:
+    """A share of the XOR of the pairwise products of private `planes`, among this party and `peers`, who all call it.
+
+    In each pair, either party chooses for half of the bits.
+    """
     halves = np.zeros((2, -(-planes.size // 2)), np.uint8)
     halves.reshape(-1)[: planes.size] = planes.ravel()
     with me.during("preprocessing"):
