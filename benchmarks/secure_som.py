@@ -89,8 +89,8 @@ def in_use(folder: Path) -> Iterator[Row]:
     for preprocessing, parties, _ in PEERS:
         job, kept = (DATA / "breast_cancer.csv", parties, preprocessing), folder / preprocessing
         run(scenario(*job), keep=kept)
-        start = {"model": str(kept), "epochs": 0}
-        pairs = {
+        start: dict[str, Any] = {"model": str(kept), "epochs": 0}
+        pairs: dict[str, Any] = {
             "clustering 100 units": (start | {"open": ["clusters"]}, "training them", {"open": ["codebook"]}),
             "placing 569 rows": (start, "one epoch", start | {"epochs": 1, "open": ["codebook"]}),
         }
