@@ -12,7 +12,7 @@ from ppsom.engine.division import digit_bits
 from ppsom.engine.indexing import page_bits
 from ppsom.engine.source import Source
 from ppsom.engine.state import is_relayed
-from ppsom.engine.tournament import group_sizes, rows_at_once
+from ppsom.engine.tournament import group_sizes, has_short_final, rows_at_once
 from ppsom.engine.work import CHUNK
 
 OT_BYTES = 0.303
@@ -195,13 +195,15 @@ class Costs:
         return self._two_addends(count, high) + self._add(count, low, high)
 
     def _tournament(self, rows: int, width: int, bits: int, keep_least: bool) -> Price:
-        price = Price()
-        for size in group_sizes(width, rows, self._round_cost):
+        price, entries, sizes = Price(), rows * width, group_sizes(width, rows, self._round_cost)
+        short = not keep_least and has_short_final(self.dealer, entries, len(sizes))
+        for size in sizes:
             groups, others = width // size * rows, size - 1
-            price += self.less(groups * math.comb(size, 2), bits) + self.all(groups * others, others)
+            price += self.less(groups * math.comb(size, 2), bits)
+            price += self.all(entries, size) if short and width == size else self.all(groups * others, others)
             if keep_least or width > size:
                 price += self.select(groups * others)
-            if width > size:
+            if width > size and not short:
                 price += self.logical_and(groups, others)
             width = width // size + width % size
         return price

@@ -30,7 +30,7 @@ async def bit_range(context: Context, share: Array, low: int, high: int) -> Arra
         below, public, mask = await _unmask(context, context.source, words, low, high)
         propagate = mask ^ public if context.first else mask
         if high - low == 1:
-            return ((propagate & 1) ^ (below > 1))[None]
+            return ((propagate ^ below >> 1) & 1)[None]
         planes = to_planes(mask & public, high - low)[:-1], to_planes(propagate, high - low)
         return unpack(await circuits.sum_bits(context, pack(below > 1)[None], *planes), len(words))
 

@@ -26,14 +26,14 @@ def spans(shared_tables: NDArray[np.uint16], public: NDArray[np.uint64], bits: i
     """Shares, as (digits, values), of whether each digit of the sum passes a carry (bit 0) and makes one (bit 1)."""
     entries = (shared_tables >> _digits(~public, bits)).astype(np.uint8)
     entries &= 3
-    entries ^= entries > 1
+    entries ^= (entries > 1).view(np.uint8)
     return entries
 
 
 def _digits(words: NDArray[np.uint64], bits: int) -> NDArray[np.uint16]:
     """The low `bits` of the words as digits, lowest first. Zeros fill the lowest digit from below."""
     count = digit_count(bits)
-    quarters = (words << np.uint64(-bits % 4)).view(np.uint16).reshape(len(words), 4)
+    quarters = (words << -bits % 4).view(np.uint16).reshape(len(words), 4)
     digits = np.ascontiguousarray(quarters.T[: -(-count // 4)])[:, None] >> _SHIFTS
-    digits &= np.uint16(15)
+    digits &= 15
     return digits.reshape(4 * len(digits), len(words))[:count]

@@ -35,9 +35,10 @@ async def all_of(x: Bits, axis: int | None = -1) -> Bits:
     rest = x.ravel() if axis is None else x if axis == 0 else x.moveaxis(axis, 0)
     if not len(rest):
         return x.lift(np.ones(rest.shape[1:], bool))
-    rows = rest.share.reshape(len(rest), rest.size // len(rest))
-    if wide.suits(x.context, rows.shape[1]):
-        return x.like((await wide.all_rows(x.context, rows.view(np.uint8))).astype(bool).reshape(rest.shape[1:]))
+    count = rest.size // len(rest)
+    if wide.suits(x.context, count):
+        return x.like((await wide.all_rows(x.context, rest.share.view(np.uint8))).astype(bool))
+    rows = rest.share.reshape(len(rest), count)
     while half := len(rows) // 2:
         joined = (await and_bits(x.context, rows[:half], rows[None, half : 2 * half]))[0]
         rows = np.concatenate([joined, rows[2 * half :]])

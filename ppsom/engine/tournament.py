@@ -13,8 +13,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from ppsom.engine import wide
 from ppsom.engine.arrays import Bits, Shared, Words, check_range
 from ppsom.engine.convert import from_bits
+from ppsom.engine.dealer import DealerSource
 from ppsom.engine.decompose import bit_range
 from ppsom.engine.gates import Array, and_bits, multiply_bits
 from ppsom.engine.logic import all_of
@@ -68,16 +70,32 @@ def group_sizes(width: int, rows: int, round_cost: int) -> tuple[int, ...]:
     return best(width)[1]
 
 
+def has_short_final(dealer: bool, entries: int, levels: int) -> bool:
+    """Whether the one-hot array is a single wide AND of each entry's win in its group and its group's in the final."""
+    return dealer and levels == 2 and entries < wide.WORTH_ROUNDS * DealerSource.round_cost
+
+
 async def _index(x: Shared, axis: int, bits: int) -> Words:
-    one_hot = (await _run(x, axis, bits, keep_least=False))[1].share
-    places = np.arange(len(one_hot), dtype=np.min_scalar_type(len(one_hot))).reshape(-1, *[1] * (x.ndim - 1))
-    return Words(x.context, np.asarray(np.bitwise_xor.reduce(one_hot * places), np.uint64))
+    share = _front(x, axis)
+    one_hot = (await _in_pieces(x.context, share, bits, keep_least=False))[1]
+    index = np.bitwise_xor.reduce(one_hot * _places(len(share)))
+    return Words(x.context, index.astype(np.uint64).reshape(share.shape[1:]))
 
 
 async def _run(x: Shared, axis: int, bits: int, keep_least: bool) -> tuple[Shared, Bits]:
     """The least values, if they are kept, and the one-hot array with `axis` moved to the front."""
+    share = _front(x, axis)
+    least, one_hot = await _in_pieces(x.context, share, bits, keep_least)
+    return x.like(least.reshape(share.shape[1:])), Bits(x.context, one_hot.reshape(share.shape))
+
+
+def _front(x: Shared, axis: int) -> Array:
+    return x.share.T if x.ndim in (1, 2) and axis == -1 else np.moveaxis(x.share, axis, 0)
+
+
+async def _in_pieces(context: Context, share: Array, bits: int, keep_least: bool) -> tuple[Array, Array]:
+    """`_play` on a bounded number of rows at a time, with all axes but the first flattened."""
     bits = check_range("bits", bits, 1, 64)
-    share = x.share if x.ndim == 1 and axis in (0, -1) else np.moveaxis(x.share, axis, 0)
     width, rows = len(share), math.prod(share.shape[1:])
     if not width:
         raise InputError("there is no least value along an empty axis")
@@ -86,8 +104,8 @@ async def _run(x: Shared, axis: int, bits: int, keep_least: bool) -> tuple[Share
     step = rows_at_once(width)
     for start in range(0, rows, step):
         piece = slice(start, start + step)
-        least[piece], one_hot[:, piece] = await _play(x.context, values[:, piece].copy(), bits, keep_least)
-    return x.like(least.reshape(share.shape[1:])), Bits(x.context, one_hot.reshape(share.shape))
+        least[piece], one_hot[:, piece] = await _play(context, values[:, piece].copy(), bits, keep_least)
+    return least, one_hot
 
 
 def rows_at_once(width: int) -> int:
@@ -96,9 +114,11 @@ def rows_at_once(width: int) -> int:
 
 async def _play(context: Context, values: Array, bits: int, keep_least: bool) -> tuple[Array, Array]:
     """One tournament for each column of shares: up to the least value, then back down to mark where it came from."""
-    rows = values.shape[1]
+    width, rows = values.shape
+    sizes = group_sizes(width, rows, context.source.round_cost)
+    short = not keep_least and has_short_final(isinstance(context.source, DealerSource), values.size, len(sizes))
     levels = []
-    for size in group_sizes(len(values), rows, context.source.round_cost):
+    for size in sizes[:1] if short else sizes:
         seats = len(values) // size * size
         members = values[:seats].reshape(-1, size, rows).transpose(1, 0, 2)
         gaps, wins = await _winners(context, members, bits)
@@ -106,32 +126,57 @@ async def _play(context: Context, values: Array, bits: int, keep_least: bool) ->
         if keep_least or len(values) > size:
             change = (await multiply_bits(context, wins, gaps[None]))[1].sum(axis=0)
             values = np.concatenate([members[0] + change, values[seats:]])
+    if short:
+        final = (await _matches(context, values[:, None], bits, 0))[1][:, :, 0]
+        ones = np.full((len(values), rows), context.first)
+        won = np.concatenate([final.take(_groups(width, sizes[0]), axis=1), _seated(ones, levels[0])[None]])
+        return values[0], await wide.all_rows(context, won.view(np.uint8))
     one_hot = np.full((1, rows), context.first)
     for depth, wins in enumerate(reversed(levels)):
-        champion, byes = one_hot[: wins.shape[1]], one_hot[wins.shape[1] :]
-        later = await and_bits(context, champion, wins) if depth else wins
-        seated = np.concatenate([(champion ^ np.bitwise_xor.reduce(later))[None], later])
-        one_hot = np.concatenate([seated.transpose(1, 0, 2).reshape(-1, rows), byes])
+        one_hot = _seated(one_hot, await and_bits(context, one_hot[: wins.shape[1]], wins) if depth else wins)
     return values[0], one_hot
+
+
+def _seated(marks: Array, later: Array) -> Array:
+    """A mark for each entry of a level, from those of its groups and byes and those of all members but the first."""
+    groups = later.shape[1]
+    seated = np.concatenate([(marks[:groups] ^ np.bitwise_xor.reduce(later))[None], later])
+    return np.concatenate([seated.transpose(1, 0, 2).reshape(-1, marks.shape[1]), marks[groups:]])
 
 
 async def _winners(context: Context, members: Array, bits: int) -> tuple[Array, Array]:
     """For each member of a group but the first: its value less the first's, and whether it wins the group."""
-    size = len(members)
-    if size == 2:
+    if len(members) == 2:
         gaps = members[1:] - members[:1]
         return gaps, (await bit_range(context, gaps, bits - 1, bits))[0]
-    earlier, later, matches, plays_earlier = _fixtures(size)
+    gaps, won = await _matches(context, members, bits, 1)
+    return gaps, (await all_of(Bits(context, won), axis=0)).share
+
+
+async def _matches(context: Context, members: Array, bits: int, start: int) -> tuple[Array, Array]:
+    """The gaps to the first member and, in a column for each member from `start` on, which of its matches it wins."""
+    earlier, later, matches, plays_earlier = _fixtures(len(members), start)
     gaps = members.take(later, axis=0) - members.take(earlier, axis=0)
     later_wins = (await bit_range(context, gaps, bits - 1, bits))[0].take(matches, axis=0)
-    won = later_wins ^ plays_earlier if context.first else later_wins
-    return gaps[: size - 1], (await all_of(Bits(context, won), axis=0)).share
+    return gaps[: len(members) - 1], later_wins ^ plays_earlier if context.first else later_wins
 
 
 @cache
-def _fixtures(size: int) -> tuple[Array, ...]:
-    """Every pair in a group, the first member's pairs first; and, in a column for each other member, its pairs."""
+def _fixtures(size: int, start: int) -> tuple[Array, ...]:
+    """Every pair in a group, the first member's first; and, in a column for each member from `start` on, its pairs."""
     earlier, later = np.triu_indices(size, 1)
-    others = np.arange(1, size)
-    matches = np.stack([np.flatnonzero((earlier == member) | (later == member)) for member in others], axis=1)
-    return earlier, later, matches, (earlier[matches] == others)[..., None, None]
+    members = np.arange(start, size)
+    matches = np.stack([np.flatnonzero((earlier == member) | (later == member)) for member in members], axis=1)
+    return earlier, later, matches, (earlier[matches] == members)[..., None, None]
+
+
+@cache
+def _groups(width: int, size: int) -> Array:
+    """For each entry, the place of its group at the next level. A bye is a group of its own."""
+    groups, byes = divmod(width, size)
+    return np.repeat(np.arange(groups + byes), [size] * groups + [1] * byes)
+
+
+@lru_cache(maxsize=16)
+def _places(width: int) -> Array:
+    return np.arange(width, dtype=np.min_scalar_type(width))[:, None]

@@ -20,10 +20,11 @@ WORTH_ROUNDS = 8
 
 _POWERS = (1 << np.arange(8, dtype=np.uint8))[:, None]
 
-# Four spans in a byte, each as (propagates, generates) from the low end. One of the lower three generates a carry that
-# those above it propagate; or all four propagate.
-SPAN_TERMS = (0b01100000, 0b01011000, 0b01010110, 0b01010101)
-_LAST_TABLE = np.uint64(1 << sum(1 << term.bit_count() for term in SPAN_TERMS[:-1]))
+# Four spans in a byte, each as (propagates, generates) from the low end. One of them generates a carry that those
+# above it propagate; or all four propagate.
+SPAN_TERMS = (0b10000000, 0b01100000, 0b01011000, 0b01010110, 0b01010101)
+_LAST_TABLE = np.array(1 << sum(1 << term.bit_count() for term in SPAN_TERMS[:-1]), np.uint64)
+_TWO = np.array(2, np.uint8)  # numpy converts a Python number anew at every use
 _SPAN_PLACES = _POWERS[::2].copy()
 
 
@@ -41,26 +42,30 @@ async def fold_spans(context: Context, spans: Array) -> Array:
         octets = np.bitwise_or.reduce(spans * _SPAN_PLACES, axis=1)
         terms = (await _conjunctions(context, octets.ravel(), SPAN_TERMS)).reshape(gates, count)
         propagates = (terms >= _LAST_TABLE).view(np.uint8)
-        generates = np.bitwise_count(terms) - propagates
-        spans = ((generates + generates) ^ spans[:, 3]) & 2 | propagates
+        spans = (np.bitwise_count(terms) ^ propagates) * _TWO & _TWO | propagates
     return spans[0]
 
 
 async def all_rows(context: Context, bits: Array) -> Array:
-    """The AND of the rows of a (rows, values) array of zeros and ones."""
-    count = bits.shape[1]
+    """The AND of the rows of an array of zeros and ones."""
+    shape, count = bits.shape[1:], bits[0].size
+    bits = bits.reshape(len(bits), count)
     while len(bits) > 1:
         gates = -(-len(bits) // MOST_BITS)
         width = -(-len(bits) // gates)
         octets = np.bitwise_or.reduce(_padded(context, bits, width).reshape(width, gates * count) * _POWERS[:width])
         bits = np.bitwise_count(await _conjunctions(context, octets, ((1 << width) - 1,))).reshape(gates, count)
-    return bits[0]
+    return bits.reshape(shape)
 
 
 def _padded(context: Context, rows: Array, multiple: int) -> Array:
     """With rows of shared ones, which change neither an AND nor a carry."""
     missing = -len(rows) % multiple
-    return np.concatenate([rows, np.full((missing, rows.shape[1]), context.first, np.uint8)]) if missing else rows
+    if not missing:
+        return rows
+    padded = np.empty((len(rows) + missing, rows.shape[1]), np.uint8)
+    padded[:-missing], padded[-missing:] = rows, context.first
+    return padded
 
 
 async def _conjunctions(context: Context, octets: Array, terms: tuple[int, ...]) -> Array:
