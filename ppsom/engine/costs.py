@@ -195,18 +195,21 @@ class Costs:
         return self._two_addends(count, high) + self._add(count, low, high)
 
     def _tournament(self, rows: int, width: int, bits: int, keep_least: bool) -> Price:
-        price, entries, sizes = Price(), rows * width, group_sizes(width, rows, self._round_cost)
-        short = not keep_least and has_short_final(self.dealer, entries, len(sizes))
-        for size in sizes:
+        price, before = Price(), 0
+        way_down: list[Price] = []
+        for size in group_sizes(width, rows, self._round_cost):
             groups, others = width // size * rows, size - 1
             price += self.less(groups * math.comb(size, 2), bits)
-            price += self.all(entries, size) if short and width == size else self.all(groups * others, others)
+            if width == size and not keep_least and has_short_final(self.dealer, before * rows):
+                way_down[-1] = self.all(before * rows, size)
+                break
+            price += self.all(groups * others, others)
             if keep_least or width > size:
                 price += self.select(groups * others)
-            if width > size and not short:
-                price += self.logical_and(groups, others)
-            width = width // size + width % size
-        return price
+            if width > size:
+                way_down.append(self.logical_and(groups, others))
+            before, width = width, width // size + width % size
+        return price + _total(way_down)
 
     def _decode(self, count: int, size: int) -> Price:
         places = [2**level for level in range(1, (size - 1).bit_length())]

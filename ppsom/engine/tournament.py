@@ -53,26 +53,21 @@ async def reveal_argmin(x: Shared, axis: int = -1, bits: int = 64, tag: str = "e
     return (await publish(await _index(x, axis, bits), tag)).astype(np.int64)
 
 
-@lru_cache(maxsize=4096)
 def group_sizes(width: int, rows: int, round_cost: int) -> tuple[int, ...]:
-    """The size of the groups at each level that makes `rows` tournaments cheapest, counting in comparisons."""
-
-    @cache
-    def best(width: int) -> tuple[int, tuple[int, ...]]:
-        options = []
-        for size in range(2, min(width, LARGEST_GROUP) + 1):
-            groups, byes = divmod(width, size)
-            cost, later = best(groups + byes)
-            cost += rows * groups * math.comb(size, 2) + round_cost * (LEVEL_ROUNDS + (size - 2).bit_length())
-            options.append((cost, (size, *later)))
-        return min(options, default=(0, ()))
-
-    return best(width)[1]
+    """The size of the groups at each level that makes `rows` tournaments cheapest."""
+    return _cheapest(width, rows, round_cost)[1]
 
 
-def has_short_final(dealer: bool, entries: int, levels: int) -> bool:
-    """Whether the one-hot array is a single wide AND of each entry's win in its group and its group's in the final."""
-    return dealer and levels == 2 and entries < wide.WORTH_ROUNDS * DealerSource.round_cost
+@lru_cache(maxsize=1 << 14)
+def _cheapest(width: int, rows: int, round_cost: int) -> tuple[int, tuple[int, ...]]:
+    """The least cost, counted in comparisons, and the group sizes that have it."""
+    options = []
+    for size in range(2, min(width, LARGEST_GROUP) + 1):
+        groups, byes = divmod(width, size)
+        cost, later = _cheapest(groups + byes, rows, round_cost)
+        cost += rows * groups * math.comb(size, 2) + round_cost * (LEVEL_ROUNDS + (size - 2).bit_length())
+        options.append((cost, (size, *later)))
+    return min(options, default=(0, ()))
 
 
 async def _index(x: Shared, axis: int, bits: int) -> Words:
@@ -114,27 +109,37 @@ def rows_at_once(width: int) -> int:
 
 async def _play(context: Context, values: Array, bits: int, keep_least: bool) -> tuple[Array, Array]:
     """One tournament for each column of shares: up to the least value, then back down to mark where it came from."""
-    width, rows = values.shape
-    sizes = group_sizes(width, rows, context.source.round_cost)
-    short = not keep_least and has_short_final(isinstance(context.source, DealerSource), values.size, len(sizes))
-    levels = []
-    for size in sizes[:1] if short else sizes:
-        seats = len(values) // size * size
-        members = values[:seats].reshape(-1, size, rows).transpose(1, 0, 2)
+    rows, dealer = values.shape[1], isinstance(context.source, DealerSource)
+    levels: list[Array] = []
+    one_hot, width = np.full((1, rows), context.first), 0
+    for size in group_sizes(len(values), rows, context.source.round_cost):
+        if len(values) == size and not keep_least and has_short_final(dealer, width * rows):
+            one_hot = await _short_final(context, values, bits, levels.pop())
+            break
+        width = len(values)
+        members = values[: width // size * size].reshape(-1, size, rows).transpose(1, 0, 2)
         gaps, wins = await _winners(context, members, bits)
         levels.append(wins)
-        if keep_least or len(values) > size:
+        if keep_least or width > size:
             change = (await multiply_bits(context, wins, gaps[None]))[1].sum(axis=0)
-            values = np.concatenate([members[0] + change, values[seats:]])
-    if short:
-        final = (await _matches(context, values[:, None], bits, 0))[1][:, :, 0]
-        ones = np.full((len(values), rows), context.first)
-        won = np.concatenate([final.take(_groups(width, sizes[0]), axis=1), _seated(ones, levels[0])[None]])
-        return values[0], await wide.all_rows(context, won.view(np.uint8))
-    one_hot = np.full((1, rows), context.first)
-    for depth, wins in enumerate(reversed(levels)):
-        one_hot = _seated(one_hot, await and_bits(context, one_hot[: wins.shape[1]], wins) if depth else wins)
+            values = np.concatenate([members[0] + change, values[width // size * size :]])
+    for wins in reversed(levels):
+        later = await and_bits(context, one_hot[: wins.shape[1]], wins) if len(one_hot) > 1 else wins
+        one_hot = _seated(one_hot, later)
     return values[0], one_hot
+
+
+def has_short_final(dealer: bool, entries: int) -> bool:
+    """Whether wide gates suit the `entries` of the level before the final, if there is one."""
+    return dealer and 0 < entries < wide.WORTH_ROUNDS * DealerSource.round_cost
+
+
+async def _short_final(context: Context, values: Array, bits: int, wins: Array) -> Array:
+    """Mark the entry of the level before that won its group, if that wins the final: one AND, which saves a round."""
+    final = (await _matches(context, values[:, None], bits, 0))[1][:, :, 0]
+    seated = _seated(np.full(values.shape, context.first), wins)
+    won = np.concatenate([final.take(_groups(len(seated), len(wins) + 1), axis=1), seated[None]])
+    return (await wide.all_rows(context, won.view(np.uint8))).view(bool)
 
 
 def _seated(marks: Array, later: Array) -> Array:

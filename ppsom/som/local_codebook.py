@@ -17,7 +17,7 @@ from ppsom.som.disclosure import common
 from ppsom.som.grid import Floats, Ints
 from ppsom.som.quality import edge_powers
 from ppsom.som.results import Learned
-from ppsom.som.training import batch_step, chunks, distances, online_step
+from ppsom.som.training import batch_step, chunks, distances, online_step, powers
 
 # From a party's local distances, rows by units, to the winners under the sum of all parties' distances.
 FindWinners = Callable[[Floats], Awaitable[Ints]]
@@ -36,7 +36,7 @@ async def train(me: Party, block: Block, find: FindWinners) -> Outcome:
             if plan.online:
                 for turn, row in enumerate(block.rows[plan.visits(epoch)]):
                     me.step = step = epoch * plan.rows + turn
-                    winners[epoch, turn] = winner = (await winners_of(row[None]))[0]
+                    winners[epoch, turn] = winner = (await find(powers(row - weights, plan.degree)[None]))[0]
                     weights = online_step(weights, row, winner, plan, step)
                     me.progress(step + 1, plan.steps)
             else:

@@ -34,6 +34,7 @@ def priced(costs, n):
         (partial(engine.min_and_one_hot, bits=5), [grid], costs.one_hot_min(n, 11, 5, keep_least=True)),
         (partial(engine.argmin, bits=5), [grid], costs.one_hot_min(n, 11, 5) + costs.select(4 * n, 0)),
         (engine.reveal_argmin, [np.zeros(100, int)], costs.one_hot_min(1, 100) + costs.opening(8)),
+        (engine.one_hot_min, [np.zeros(700, int)], costs.one_hot_min(1, 700)),
         (partial(engine.truncate, shift=20), [x], costs.truncate(n, 20)),
         (divide, [x, x + 1], costs.divide(n, 20, 7, 3, signed=True)),
         (partial(engine.normalise, bits=10), [x], costs.normalise(n, 10)),

@@ -104,7 +104,8 @@ def tournaments(rng):
     def marked(x, axis):
         return np.moveaxis(np.eye(x.shape[axis], dtype=bool)[x.argmin(axis)], -1, axis)
 
-    for shape, axis, bits in [((1,), 0, 64), ((23,), -1, 64), ((13, 7), 1, 3), ((5, 2, 2), 0, 40), ((0, 4), 1, 9)]:
+    sizes = [((1,), 0, 64), ((23,), -1, 64), ((13, 7), 1, 3), ((5, 2, 2), 0, 40), ((0, 4), 1, 9), ((2, 301), -1, 8)]
+    for shape, axis, bits in sizes:
         x = rng.choice(between(rng, 0, 2 ** (bits - 1), 9), shape) - 2 ** (bits - 2)
         for operation, oracle in [
             (engine.argmin, np.argmin),
@@ -184,6 +185,12 @@ def test_every_operation_equals_its_oracle_on_more_seeds(parties, source, seed):
 def test_ripple_carry_gives_the_same_results(parties, source, monkeypatch):
     monkeypatch.setattr(circuits, "RIPPLE_ROUNDS", 0)
     check(cases(1, [conversions, truncation, comparisons]), parties, source)
+
+
+@pytest.mark.parametrize("width", [100, 703])
+def test_a_single_row_is_won_by_its_first_seat_its_last_and_any_between(width):
+    rows = [np.where(np.arange(width) >= seat, -1, 0) for seat in [*range(0, width, width // 9), width - 2, width - 1]]
+    check([(engine.reveal_argmin, np.argmin, (row,)) for row in rows], 3, "dealer")
 
 
 def test_the_carry_chain_at_every_width_and_on_the_longest_carries(monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from scipy.linalg import hadamard
 
 from ppsom import engine
-from ppsom.engine import carry_chain, circuits, pairwise, wide
+from ppsom.engine import carry_chain, circuits, pairwise, tournament, wide
 from ppsom.engine.ot import pads
 from ppsom.engine.source import Source
 from ppsom.engine.state import Context
@@ -190,6 +190,15 @@ def test_opening_a_sum_hides_the_summands(to, monkeypatch):
     assert_hides(protocol, worlds, ["p1"])
     monkeypatch.setattr(Context, "pair_streams", no_streams)
     assert_leaks(protocol, worlds, ["p1"])
+
+
+@pytest.mark.slow
+def test_a_tournament_with_a_short_final(monkeypatch):
+    monkeypatch.setattr(tournament, "group_sizes", lambda *_: (2, 2))
+    setting = experiment(partial(engine.one_hot_min, bits=8), "i", 3, 1)
+    assert_hides(*setting, preprocessing="dealer")
+    remove_mask(monkeypatch, 1)
+    assert_leaks(*setting, preprocessing="dealer")
 
 
 @pytest.mark.slow
