@@ -14,6 +14,7 @@ from ppsom.blocks.sums import secure_sum
 from ppsom.blocks.union import secure_union
 from ppsom.crypto.hashes import TweakableHash
 from ppsom.crypto.paillier import PublicKey
+from ppsom.engine import pairwise
 from ppsom.engine.dealer import DealerSource
 from tests.blocks.support import named
 from tests.planting import assert_hides, assert_leaks, zero_draws, zeroed
@@ -45,6 +46,16 @@ UNIONS = worlds([list("abc"), list("cd"), list("z")], [list("abc"), list("cd"), 
 @pytest.mark.parametrize("preprocessing", ["dealer", slow("ot")])
 def test_union_hides_holders_and_sizes(preprocessing):
     assert_hides(secure_union, UNIONS, ["p1", "p2"], runs=6, preprocessing=preprocessing)
+
+
+@pytest.mark.slow
+def test_union_with_no_dealer_hides_holders_within_and_across_groups(monkeypatch):
+    within = worlds([["a"], ["b"], [], ["c"]], [["b"], ["a", "b"], [], ["c"]])
+    across = worlds([["a"], ["b"], [], ["c"]], [["a"], ["a", "b", "c"], [], []])
+    assert_hides(secure_union, within, ["p3", "p4"], runs=6)
+    assert_hides(secure_union, across, ["p1", "p3"], runs=6)
+    monkeypatch.setattr(pairwise, "bit_pads", zeroed(pairwise.bit_pads))
+    assert_leaks(secure_union, across, ["p1", "p3"], runs=6)
 
 
 def test_union_leaks_without_its_masks(monkeypatch):

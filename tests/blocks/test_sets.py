@@ -51,6 +51,12 @@ def test_larger_sets_with_no_dealer():
     assert agreed(secure_union, sets) == sorted(ids(0, 1000))
 
 
+@pytest.mark.parametrize("parties", [2, 5, 7])
+def test_a_union_with_no_dealer_takes_in_every_party(parties):
+    sets = [["all", f"only {party}"] for party in range(parties)]
+    assert agreed(secure_union, sets) == sorted(set().union(*sets))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("parties", [2, 3, 5])
 @pytest.mark.parametrize("size", [1, 85, 86, 256, 5_000])

@@ -8,7 +8,7 @@ every message, can be computed from the union and a public salt.
 """
 
 from collections.abc import Iterable
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,31 +16,42 @@ from numpy.typing import NDArray
 
 from ppsom import engine
 from ppsom.blocks.sets import draw_salt, fingerprints
+from ppsom.blocks.union.task import Items, outcome, texts
+from ppsom.errors import InputError, RunError
 from ppsom.runs import Outcome
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 
+MAX_LENGTH = 1_000_000  # bytes of an item
+
+_LENGTH_BITS = 20
+_MOST_PASSES = 100  # the table triples until it fits, and each pass then reads nearly half of what is left
 _LEAST_CELLS = 64
 _CHECK = 8  # bytes of an item's salted hash that go with it, to tell it from the OR of several
 _CHUNK = 1 << 16  # words ORed at once
 
 
 async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -> list[str]:
-    """Return the sorted union of the parties' `items`, which may have any number and length.
+    """Return the sorted union of the parties' `items`, any number of them, of up to `MAX_LENGTH` bytes each.
 
     Learns: any coalition gets the union alone: not who holds an item, how many do, or the size of any set.
-    Cost: n - 1 AND gates for each bit of the union, and about 160 times as many for each of its items.
+    Cost: an OR over the parties for each bit of the union, and about 160 for each of its items.
     """
     waiting, found, cells = sorted({item.encode() for item in items}), set[bytes](), _LEAST_CELLS
+    if (longest := max(map(len, waiting), default=0)) > MAX_LENGTH:
+        raise InputError(f"an item is {longest:,} bytes long, and the limit is {MAX_LENGTH:,}")
     salt = await draw_salt(me, me.parties[0], tag)
-    for number in count():
+    for number in range(_MOST_PASSES):
         words = fingerprints(waiting, number.to_bytes(16))
         homes, mark = (words[:, 0] % np.uint64(cells)).astype(np.intp), words[:, 1].astype(np.uint16) % 256
         marks = np.zeros(cells, np.uint16)
         np.bitwise_or.at(marks, homes, mark << 8 | 255 - mark)  # a mark has 8 bits set; two that differ have more
-        weights = np.bitwise_count(await _any(me, marks, f"{tag}/marks"))
-        if not weights.any():
-            break
+        marks = await _any(me, marks, f"{tag}/marks")
+        if not marks.any():
+            return sorted(item.decode() for item in found)
+        if ((marks != 0) & ((marks >> 8 | marks) & 255 != 255)).any():
+            raise _spoiled("opened a mark that no items give")
+        weights = np.bitwise_count(marks)
         lone = weights == 8
         slots = np.cumsum(lone) - 1
         mine = np.flatnonzero(lone[homes])
@@ -49,7 +60,11 @@ async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -
         found.update(opened)
         waiting = [item for item in waiting if item not in found]
         cells = max(_LEAST_CELLS, 3 * (int(np.count_nonzero(weights)) - len(opened)))
-    return sorted(item.decode() for item in found)
+    raise _spoiled(f"did not end in {_MOST_PASSES} passes")
+
+
+def _spoiled(what: str) -> RunError:
+    return RunError(f"the secure union {what}: a message was corrupted, or a party broke the protocol")
 
 
 def _records(items: list[bytes], salt: bytes) -> list[bytes]:
@@ -62,7 +77,10 @@ async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, salt
     lengths = np.zeros(slots, np.uint32)
     for slot, record in mine:
         lengths[slot] |= len(record)
-    bounds = [0, *np.cumsum(await _any(me, lengths, f"{tag}/lengths")).tolist()]
+    opened = await _any(me, lengths, f"{tag}/lengths")
+    if (opened >> _LENGTH_BITS).any() or (lengths & ~opened).any():
+        raise _spoiled("opened a length that no items give")
+    bounds = [0, *np.cumsum(opened).tolist()]
     joined = np.zeros(bounds[-1], np.uint8)
     for slot, record in mine:
         joined[bounds[slot] : bounds[slot] + len(record)] |= np.frombuffer(record, np.uint8)
@@ -74,24 +92,40 @@ async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, salt
 async def _any(me: Party, array: NDArray[Any], tag: str) -> NDArray[Any]:
     """The bitwise OR of every party's `array`, opened to all."""
     words = np.frombuffer(array.tobytes() + bytes(-array.nbytes % 8), np.uint64).copy()
+    shared_or = _or_by_gates if engine.DEALER in me.helpers else _or_by_ot
     for start in range(0, len(words), _CHUNK):
         part = words[start : start + _CHUNK]
-        rows = engine.stack(
-            [
-                engine.private(me, owner, part if owner == me.name else None, part.shape, kind=engine.Words)
-                for owner in me.parties
-            ],
-            0,
-        )
-        while half := len(rows) // 2:
-            merged = await engine.logical_or(rows[:half], rows[half : 2 * half])
-            rows = engine.concatenate([merged, rows[2 * half :]], 0)
-        part[:] = await engine.publish(rows[0], tag=tag)
+        part[:] = await engine.publish(await shared_or(me, part), tag)
     return words.view(array.dtype)[: len(array)]
 
 
-async def _run(me: Party, items: list[str]) -> Outcome:
-    return Outcome(result={"union": await secure_union(me, items)})
+async def _or_by_gates(me: Party, own: NDArray[np.uint64]) -> engine.Words:
+    rows = engine.stack([engine.private(me, owner, own, own.shape, engine.Words) for owner in me.parties], 0)
+    while half := len(rows) // 2:
+        merged = await engine.logical_or(rows[:half], rows[half : 2 * half])
+        rows = engine.concatenate([merged, rows[2 * half :]], 0)
+    return rows[0]
+
+
+async def _or_by_ot(me: Party, own: NDArray[np.uint64]) -> engine.Words:
+    """The same tree of gates, with each value shared only among the group of parties whose bits it covers.
+
+    Where two groups merge, each member of one multiplies its share with each of the other's. So a pair of parties
+    spends one oblivious transfer on a bit, where gates among all n would take 2(n - 1).
+    """
+    from ppsom.engine.pairwise import products
+
+    unset, size = ~own.view(np.uint8), 1
+    while size < len(me.parties):
+        start = (me.index // size ^ 1) * size
+        if others := me.parties[start : start + size]:
+            unset = await products(me, others, unset)
+        size *= 2
+    return engine.summand(me, (unset if me.index else ~unset).view(np.uint64), engine.Words)
+
+
+async def _run(me: Party, items: Items) -> Outcome:
+    return outcome(items, await secure_union(me, texts(items)))
 
 
 PROTOCOL = Protocol(
