@@ -1,12 +1,13 @@
 """Users' numbers in the small tasks: read as the decimals that they are written as, and reported exactly."""
 
+from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from numbers import Integral
 from typing import Annotated, Any
 
 import attrs
 import msgspec
-import numpy as np
 
 from ppsom.blocks.exact import Range
 from ppsom.blocks.inputs import listed
@@ -49,18 +50,28 @@ def read_numbers(holding: Holding, public: Public) -> list[int]:
     return scaled
 
 
-def report(value: Fraction, decimals: int) -> tuple[int | float, str]:
-    """The nearest JSON number to a value with at most `decimals` places, and the value itself as text."""
-    whole, rest = divmod(abs(value.numerator) * 10**decimals // value.denominator, 10**decimals)
-    text = f"{'-' * (value < 0)}{whole}.{rest:0{decimals}}".rstrip("0").rstrip(".")
-    return (float(value) if rest and whole < 2**53 else round(value)), text
+def nearest(scaled: Iterable[int], decimals: int) -> list[int | float]:
+    """The nearest JSON number to each value / 10**decimals."""
+    one = 10**decimals
+    large = one << 53
+    return [
+        value // one if not value % one else value / one if abs(value) < large else round(Fraction(value, one))
+        for value in scaled
+    ]
+
+
+def written(scaled: Iterable[int], decimals: int) -> list[str]:
+    """Each value / 10**decimals exactly, as text."""
+    one = 10**decimals
+    parts = ((value < 0, *divmod(abs(value), one)) for value in scaled)
+    return [f"{'-' * minus}{whole}.{str(rest).zfill(decimals)}".rstrip("0").rstrip(".") for minus, whole, rest in parts]
 
 
 def _scale(value: Any, digits: int, decimals: int, one: int) -> int:
     if value is None:
         raise InputError("has no value")
     try:
-        number = Decimal(int(value) if isinstance(value, int | np.integer) else str(value))
+        number = value if type(value) is Decimal else Decimal(int(value) if isinstance(value, Integral) else str(value))
     except InvalidOperation:
         number = Decimal("NaN")
     if isinstance(value, bool) or not number.is_finite():

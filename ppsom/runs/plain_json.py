@@ -14,6 +14,8 @@ _MOST_DECIMAL_BITS = 14_000  # Python refuses to print or parse longer integers 
 
 def jsonable(value: Any) -> Any:
     """Arrays and tuples become lists, bytes and huge integers hexadecimal text, and NaN and infinity null."""
+    if type(value) is str or (type(value) is float and math.isfinite(value)):  # the bulk of a long list
+        return value
     if isinstance(value, np.ndarray) and not value.size:  # its other dimensions may be vast
         return []
     if isinstance(value, np.ndarray) and value.dtype.kind in "biu":

@@ -8,12 +8,14 @@ from typing import Any
 import attrs
 
 from ppsom.errors import InputError, suggest
+from ppsom.runs.outcome import Outcome
 from ppsom.runs.public import BOX, Public
 from ppsom.runs.view import View
 from ppsom.transcript import Cost, Message, Transcript
 
 VIEW_BYTES = 512 << 20
 _TAGS_SHOWN = 8
+_UNCHANGING = frozenset({int, float, bool, str, bytes, type(None)})
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -43,7 +45,7 @@ class Record:
             messages.append(message)
 
         def own(by_actor: Mapping[str, Any]) -> dict[str, Any]:
-            return {name: copy.deepcopy(by_actor[name]) for name in members if name in by_actor}
+            return {name: _copied(by_actor[name]) for name in members if name in by_actor}
 
         known = own(self.inputs), own(self.tapes), own(self.outputs), own(self.disclosed)
         return View(members, copy.deepcopy(self.public), *known, tuple(messages), most_bytes >= 0)
@@ -77,3 +79,14 @@ class Record:
         cost = self.cost
         counts = f"{cost.messages:,} messages, {cost.bytes:,} bytes, {cost.rounds:,} rounds"
         return f"<{type(self).__name__} of {len(self.public.parties)} parties: {counts}>"
+
+
+def _copied(value: Any) -> Any:
+    """A deep copy, which does not go through a long list of numbers or text item by item."""
+    if type(value) is list and _UNCHANGING.issuperset(map(type, value)):
+        return value.copy()
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    if type(value) is Outcome:
+        return Outcome(**_copied(attrs.asdict(value, recurse=False)))
+    return list(map(_copied, value)) if type(value) is list else copy.deepcopy(value)

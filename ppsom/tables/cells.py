@@ -20,6 +20,7 @@ GAPS = frozenset(
 # These can be categories, so they are gaps only among numbers.
 NUMBER_GAPS = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none"})
 
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
@@ -38,9 +39,14 @@ def spell(value: object) -> str:
     return str(value)
 
 
+def undotted(text: str) -> str:
+    """Return 1 for 1.0, which is how data frames save whole numbers in a column with gaps. 007 stays 007."""
+    return text[:-2] if text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text) else text
+
+
 def pack(texts: Iterable[str]) -> Cells:
     """Store text in about 16 bytes a cell, a quarter of what a list takes."""
-    return np.array([text.strip() for text in texts], dtype=np.dtypes.StringDType())
+    return np.array(list(map(str.strip, texts)), dtype=np.dtypes.StringDType())
 
 
 def name_key(name: str) -> str:

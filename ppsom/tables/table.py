@@ -5,6 +5,8 @@ import itertools
 import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import attrs
@@ -13,7 +15,8 @@ from numpy.typing import NDArray
 
 from ppsom.errors import InputError
 from ppsom.tables import numerals
-from ppsom.tables.cells import GAPS, NUMBER_GAPS, Cells, name_key, spell, unguard
+from ppsom.tables.cells import GAPS, NUMBER_GAPS, Cells, name_key, pack, spell, undotted, unguard
+from ppsom.tables.layout import Blanks
 
 Kind = Literal["number", "text"]
 
@@ -34,11 +37,15 @@ class Column:
 class Notation:
     """How one source writes its values."""
 
-    gaps: frozenset[str] = GAPS
+    missing: frozenset[str] = frozenset()  # the user's own spellings of a gap
     decimal: str | None = None  # the user's word
     shown: frozenset[str] = frozenset()  # decimal marks that the source leaves no doubt about
     point_is_decimal: bool = True  # whether 1.234 needs no further evidence
     guarded: bool = False  # whether an apostrophe may stand before a formula
+
+    @cached_property
+    def gaps(self) -> frozenset[str]:
+        return GAPS | self.missing
 
     def gap_numbers(self) -> list[float]:
         """Return the numbers that mark gaps, so that -200 also stands for -200.0."""
@@ -56,6 +63,7 @@ class Table:
     _line_word: str = "line"
     _unnamed: frozenset[str] = frozenset()
     _declared_text: frozenset[str] = frozenset()
+    _blanks: Blanks = Blanks()
     _by_key: dict[str, str] = attrs.field(init=False)
 
     @_by_key.default
@@ -70,6 +78,22 @@ class Table:
     def unnamed(self) -> frozenset[str]:
         """The columns that the header leaves blank, which go by their position: c1, c2, ..."""
         return self._unnamed
+
+    @property
+    def missing(self) -> frozenset[str]:
+        """The spellings of a gap that the user added."""
+        return self._notation.missing
+
+    @property
+    def shifts(self) -> tuple[str, ...]:
+        """A sentence, if empty rows were skipped, for whoever pairs rows or reads answers by position."""
+        if not (lines := self._blanks.among):
+            return ()
+        more = f" and {len(lines) - 1:,} more" * (len(lines) > 1)
+        return (
+            f"{Path(self.origin).name}: skipped as empty: {self._line_word} {lines[0]}{more}. Later rows move up"
+            " wherever rows pair, or answers come back, by position. To keep such a row, write NA in it.",
+        )
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -116,7 +140,14 @@ class Table:
     def take(self, rows: Any) -> "Table":
         """Return the data rows that a numpy index picks."""
         cells = {name: column[rows] for name, column in self._cells.items()}
-        return attrs.evolve(self, cells=cells, lines=self.lines[rows])
+        return attrs.evolve(self, cells=cells, lines=self.lines[rows], blanks=Blanks(self._blanks.among))
+
+    def with_last_gaps(self) -> "Table":
+        """Return the table with a gap for each blank line under it, if its file has one column."""
+        if not (below := self._blanks.below):
+            return self
+        cells = {name: np.append(column, pack([""] * len(below))) for name, column in self._cells.items()}
+        return attrs.evolve(self, cells=cells, lines=np.append(self.lines, below), blanks=Blanks())
 
     def as_text(self, names: Iterable[str]) -> "Table":
         """Return the table with these columns declared text, whatever they look like."""
@@ -126,6 +157,12 @@ class Table:
         """Return a column as written, with None for gaps."""
         texts = self._texts(name)
         meaning = {text: self._meaning(text) for text in set(texts)}
+        return list(map(meaning.__getitem__, texts))
+
+    def items(self, name: str) -> list[str | None]:
+        """Return a column to match against another party's: 1.0 is 1, and only an empty or `missing` cell is None."""
+        texts, gaps = self._texts(name), {"", *map(undotted, self.missing)}
+        meaning = {text: None if undotted(text) in gaps else undotted(self._tidied(text)) for text in set(texts)}
         return [meaning[text] for text in texts]
 
     def ids(self, name: str) -> list[str]:
@@ -218,8 +255,9 @@ class Table:
         return cells.tolist() if cells.dtype.kind == "T" else list(map(spell, cells))
 
     def _meaning(self, text: str) -> str | None:
-        if text in self._notation.gaps:
-            return None
+        return None if text in self._notation.gaps else self._tidied(text)
+
+    def _tidied(self, text: str) -> str:
         text = unguard(text) if self._notation.guarded else text
         return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 

@@ -3,14 +3,20 @@
 import csv
 import os
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from types import NoneType
+from typing import Any, TextIO
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from ppsom.tables.cells import guard, spell
 
 _OTHER_DELIMITER = re.compile(r"[;\t\r|]")
+_SPECIAL = re.compile(r'[;\t\r|,"\n]')
+_ROWS = 2000
 
 
 def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Iterable[Any]]) -> None:
@@ -19,22 +25,50 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Iterable[Any]]
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which
     `read_table` takes off again.
     """
-    cells = [map(_cell, v.tolist() if isinstance(v, np.ndarray) else v) for v in columns.values()]
     with open(path, "w", encoding="utf-8", newline="") as file:
-        bare = csv.writer(file, lineterminator="\n")
-        quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        _write_rows(file, [[guard(name)] for name in columns])
+        for cells in zip(*map(_spelled, columns.values()), strict=True):
+            _write_rows(file, cells)
 
-        def write(row: Iterable[str], line: str) -> None:
+
+def _write_rows(file: TextIO, columns: Sequence[list[str]]) -> None:
+    bare = csv.writer(file, lineterminator="\n")
+    quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in zip(*columns, strict=True):
+        line = "".join(row)
+        # A row of empty cells would be skipped as padding.
+        cells = row if line.strip() else ["NA"] * len(row)
+        if not _SPECIAL.search(line):
+            file.write(",".join(cells) + "\n")
+        else:
             # Where another delimiter is the custom, bare text would be split at it.
-            (quoted if _OTHER_DELIMITER.search(line) else bare).writerow(row)
-
-        names = [guard(name) for name in columns]
-        write(names, "".join(names))
-        for row in zip(*cells, strict=True):
-            line = "".join(row)
-            # A row of empty cells would be skipped as padding.
-            write(row if line.strip() else ["NA"] * len(row), line)
+            (quoted if _OTHER_DELIMITER.search(line) else bare).writerow(cells)
 
 
-def _cell(value: object) -> str:
-    return guard(value) if isinstance(value, str) else spell(value)
+def _spelled(values: Iterable[Any]) -> Iterator[list[str]]:
+    """A column's cells, some rows at a time."""
+    if not isinstance(values, np.ndarray):
+        rest = iter(values)
+        yield from map(_cells, iter(lambda: list(islice(rest, _ROWS)), []))
+        return
+    for start in range(0, len(values), _ROWS):
+        part = values[start : start + _ROWS]
+        yield _floats(part) if part.dtype == np.float64 and part.ndim == 1 else _cells(part.tolist())
+
+
+def _cells(values: list[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return list(map(str, values))
+    if kinds <= {str, NoneType}:
+        return list(map({value: guard(value or "") for value in set(values)}.__getitem__, values))
+    return [guard(value) if isinstance(value, str) else spell(value) for value in values]
+
+
+def _floats(values: NDArray[np.float64]) -> list[str]:
+    """As `spell` gives them. msgspec finds the same digits several times as fast, but differs on exponents."""
+    cells = (msgspec.json.encode(values.tolist()).decode()[1:-1] + ",").replace(".0,", ",").split(",")[:-1]
+    size = np.abs(values)
+    for row in np.flatnonzero(~((size >= 1e-4) & (size < 1e15) | (size == 0))).tolist():
+        cells[row] = spell(values.item(row))
+    return cells

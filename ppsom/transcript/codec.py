@@ -18,6 +18,8 @@ from ppsom.errors import InputError, MalformedMessage
 MAX_DEPTH = 200
 _MOST_COLLISIONS = 10_000
 _SMALL = 4096  # below this many items, a copy is quicker than a view
+_LONG = 64
+_CELLS = frozenset({str, type(None)})
 
 _CODES = ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16")
 _DTYPES = [np.dtype("<" + code) for code in _CODES]
@@ -82,8 +84,7 @@ def _write(value: Any, parts: Parts, depth: int) -> None:
         else:
             parts.append(_word.pack(_NEGATIVE_WORD if value < 0 else _WORD, size))
     elif isinstance(value, str):
-        raw = value.encode("utf-8", "surrogatepass")
-        parts += _count.pack(_TEXT, len(raw)), raw
+        parts.append(_text(value))
     elif isinstance(value, bytes | bytearray):
         parts += _count.pack(_BYTES, len(value)), value
     elif isinstance(value, np.generic) and value.dtype in _CODE_OF:
@@ -95,6 +96,9 @@ def _write(value: Any, parts: Parts, depth: int) -> None:
             raise InputError(f"a payload may nest {MAX_DEPTH} deep at most")
         kind = _LIST if isinstance(value, list) else _TUPLE if isinstance(value, tuple) else _DICT
         parts.append(_count.pack(kind, len(value)))
+        if kind == _LIST and len(value) > _LONG and _CELLS.issuperset(map(type, value)):
+            parts.append(_cells(value))
+            return
         for item in (part for pair in value.items() for part in pair) if isinstance(value, dict) else value:
             _write(item, parts, depth + 1)
     else:
@@ -102,6 +106,19 @@ def _write(value: Any, parts: Parts, depth: int) -> None:
             f"a {type(value).__name__} is not a payload; use numpy arrays and scalars, int, float, bytes, str, bool, "
             "None, or lists, tuples and dicts of these"
         )
+
+
+def _text(text: str) -> bytes:
+    raw = text.encode("utf-8", "surrogatepass")
+    return _count.pack(_TEXT, len(raw)) + raw
+
+
+def _cells(column: Any) -> bytes:
+    """The items of a column of text with gaps. Where values repeat, each is encoded once."""
+    if len(set(column[:_LONG])) == _LONG:
+        return b"".join([b"N" if cell is None else _text(cell) for cell in column])
+    known = {cell: encode(cell) for cell in set(column)}
+    return b"".join(map(known.__getitem__, column))
 
 
 def _write_array(array: NDArray[Any], parts: Parts, depth: int) -> None:
@@ -155,10 +172,16 @@ def _read(data: bytes, at: int, depth: int) -> tuple[Any, int]:
         raise ValueError(f"unknown type {kind:#04x}")
     if depth >= MAX_DEPTH:
         raise ValueError(f"nested more than {MAX_DEPTH} deep")
-    items = []
+    items: list[Any] = []
+    header, unpack = _count.size, _count.unpack_from
     for _ in range(2 * count if kind == _DICT else count):
-        item, at = _read(data, at, depth + 1)
-        items.append(item)
+        if data[at] == _TEXT:  # columns of text are long, and a call for each cell is slow
+            start = at + header
+            at = start + unpack(data, at)[1]
+            items.append(data[start:at].decode("utf-8", "surrogatepass"))
+        else:
+            item, at = _read(data, at, depth + 1)
+            items.append(item)
     return items if kind == _LIST else tuple(items) if kind == _TUPLE else _paired(items[::2], items[1::2]), at
 
 

@@ -33,3 +33,12 @@ def test_what_is_written_reads_back(tmp_path_factory, rows, width):
             np.testing.assert_array_equal(table.numbers(name), values)
         else:
             assert table.text(name) == values
+
+
+def test_long_columns_are_spelled_as_python_spells_their_values(tmp_path):
+    random = np.random.default_rng(0)
+    edges = [0.0, -0.0, 1e-4, 9.9e-5, 1e15, 1e16, 100.0, 10.05, np.nan, np.inf, 5e-324]
+    floats = np.concatenate([edges, random.normal(size=5000) * 10.0 ** random.integers(-8, 20, 5000)])
+    write_csv(tmp_path / "t.csv", {"row": np.arange(len(floats)), "x": floats, "y": iter(floats.tolist())})
+    texts = [repr(value).removesuffix(".0").replace("nan", "") for value in floats.tolist()]
+    assert (tmp_path / "t.csv").read_text().splitlines()[1:] == [f"{i},{x},{x}" for i, x in enumerate(texts)]

@@ -123,3 +123,9 @@ def test_keys_made_to_collide_are_refused():
     pairs = b"".join(encode(i * (2**61 - 1)) + b"N" for i in range(20_000))
     with pytest.raises(ppsom.MalformedMessage, match="collide"):
         decode(b"d" + struct.pack("<I", 20_000) + pairs)
+
+
+@pytest.mark.parametrize("column", [["é", None, "", "\ud800"] * 50, [None, *map(str, range(200))]])
+def test_a_long_column_of_text_has_the_bytes_of_its_cells(column):
+    assert encode(column)[5:] == b"".join(map(encode, column))
+    assert decode(encode(column)) == column

@@ -9,7 +9,7 @@ import attrs
 import msgspec
 
 from ppsom.blocks import matching
-from ppsom.blocks.decimals import DecimalParams, read_numbers, report, scaled_range, unit
+from ppsom.blocks.decimals import DecimalParams, nearest, read_numbers, scaled_range, written
 from ppsom.blocks.exact import Range
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
@@ -72,7 +72,8 @@ def longest(public: Public) -> int:
 
 
 def _outcome(public: Public, scaled: int | Fraction) -> Outcome:
-    number, text = report(Fraction(scaled, unit(public) ** 2), 2 * public.params["decimals"])
+    decimals = 2 * public.params["decimals"]
+    (number,), (text,) = nearest([scaled], decimals), written([scaled], decimals)
     return Outcome(result={"product": number, "exact": text})
 
 

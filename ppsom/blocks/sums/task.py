@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import attrs
 import msgspec
 
-from ppsom.blocks.decimals import DecimalParams, read_numbers, report, unit
+from ppsom.blocks.decimals import DecimalParams, nearest, read_numbers, written
 from ppsom.blocks.inputs import given
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
@@ -23,11 +23,11 @@ class Params(DecimalParams):
 
 def outcome(public: Public, totals: Sequence[int | Fraction]) -> Outcome:
     """The result, from the totals of the prepared inputs."""
-    one, decimals = unit(public), public.params["decimals"]
-    numbers, texts = zip(*(report(Fraction(total, one), decimals) for total in totals))
+    scaled, decimals = [total.numerator for total in totals], public.params["decimals"]
+    numbers, texts = nearest(scaled, decimals), written(scaled, decimals)
     if public.sizes[public.parties[0]]["length"] is None:
         return Outcome(result={"sum": numbers[0], "exact": texts[0]})
-    return Outcome(result={"sum": list(numbers), "exact": list(texts)})
+    return Outcome(result={"sum": numbers, "exact": texts})
 
 
 def result_discloses(public: Public) -> list[str]:

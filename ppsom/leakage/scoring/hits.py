@@ -128,6 +128,8 @@ def _items(values: Any) -> list[Hashable]:
 
 
 def _frozen(value: Any) -> Any:
+    if type(value) in (int, float, str):
+        return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -1,9 +1,8 @@
 """Attacks on sums: by a party's neighbours on the rings, on a missing mask, and from the total alone."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
-from ppsom.blocks.decimals import report, scaled_range, unit
+from ppsom.blocks.decimals import nearest, scaled_range
 from ppsom.blocks.exact import from_words, signed
 from ppsom.blocks.sums.paper import layout, neighbours
 from ppsom.leakage.attack import Guess, attack, outsiders
@@ -58,15 +57,15 @@ def total_less_own(view: View) -> Iterator[Guess]:
     members = [party for party in view.public.parties if party in view.coalition]
     if len(victims := outsiders(view)) == 1 and members[0] in view.outputs:
         exact = view.outputs[members[0]].result["exact"]
-        totals = [int(Fraction(text) * unit(view.public)) for text in ([exact] if isinstance(exact, str) else exact)]
+        texts, places = [exact] if isinstance(exact, str) else exact, view.public.params["decimals"]
+        totals = [int(whole + rest.ljust(places, "0")) for whole, _, rest in (text.partition(".") for text in texts)]
         rest = [total - sum(own) for total, *own in zip(totals, *(view.inputs[member] for member in members))]
         yield _guess(view, victims[0], rest)
 
 
 def as_numbers(view: View, scaled: Sequence[int]) -> list[int | float]:
     """Scaled values in the user's units."""
-    one, decimals = unit(view.public), view.public.params["decimals"]
-    return [report(Fraction(value, one), decimals)[0] for value in scaled]
+    return nearest(scaled, view.public.params["decimals"])
 
 
 def _guess(view: View, victim: str, scaled: Sequence[int]) -> Guess:
