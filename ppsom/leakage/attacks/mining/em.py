@@ -10,7 +10,7 @@ from ppsom.blocks.scaling import Floats, moments
 from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.leakage.attacks.blocks.sums import ring_values
 from ppsom.leakage.attacks.mining.sites import informed
-from ppsom.mining.em.site import Site
+from ppsom.mining.em.site import Site, Terms
 from ppsom.runs import View
 
 Sums = dict[str, list[list[int]]]  # by the name of the sum, its terms in each iteration
@@ -32,30 +32,31 @@ def ring_neighbours(view: View) -> Iterator[Guess]:
         for victim in outsiders(view):
             sums = {name: ring_values(view, victim, tag=f"em/{name}") for name in ("moments", "means", "variances")}
             if all(sums.values()):
-                yield from _from_sums(_replayed(view, members[0])[0], victim, sums)
+                yield from _from_sums(_course(view, members[0]), victim, sums)
 
 
 @attack("iterations-less-own", source="output")
 def iterations_less_own(view: View) -> Iterator[Guess]:
     """All sites but one subtract their own terms from the disclosed totals."""
     if len(outsiders(view)) == 1 and (members := informed(view)) and "iterations" in view.disclosed[members[0]]:
-        sites, owns, totals = zip(*(_replayed(view, member) for member in members))
-        sums = {
-            name: [
-                [total - sum(own) for total, *own in zip(*terms)] for terms in zip(opened, *(own[name] for own in owns))
-            ]
-            for name, opened in totals[0].items()
-        }
-        yield from _from_sums(sites[0], outsiders(view)[0], sums)
+        site = _course(view, members[0])
+        victim_rows = site.pooled_rows - sum(len(view.inputs[member]["ids"]) for member in members)
+        opened = view.disclosed[members[0]]["iterations"]
+        needed = opened if _solvable(site, victim_rows) else opened[:1]
+        sums: Sums = {}
+        for totals, *terms in zip(needed, *(_replay(Site(view.public, view.inputs[m]), needed) for m in members)):
+            rest = [total - sum(own) for total, *own in zip(totals, *(own.values for own in terms))]
+            sums.setdefault(terms[0].name, []).append(rest)
+        yield from _from_sums(site, outsiders(view)[0], sums)
 
 
 @attack("lone-row-cluster", source="output")
 def lone_row_cluster(view: View) -> Iterator[Guess]:
     """A cluster that has shrunk to one row has that row as its mean, for any party to read."""
     if (members := informed(view)) and "iterations" in view.disclosed[members[0]]:
-        sites = [_replayed(view, member)[0] for member in members]
-        site, floor = sites[0], view.public.params["variance_floor"]
-        last, own = site.history[-1].after, site.scaling.apply(np.concatenate([site.values for site in sites]))
+        site, floor = _course(view, members[0]), view.public.params["variance_floor"]
+        values = np.concatenate([Site(view.public, view.inputs[member]).values for member in members])
+        last, own = site.history[-1].after, site.scaling.apply(values)
         lone = (np.abs(last.weights * site.pooled_rows - 1) < 0.01) & (last.variances < 2 * floor).all(axis=1)
         rows = [mean for mean in last.means[lone] if not (np.abs(np.nan_to_num(own) - mean) < 0.01).all(axis=1).any()]
         if rows:
@@ -66,20 +67,27 @@ def lone_row_cluster(view: View) -> Iterator[Guess]:
             )
 
 
-def _replayed(view: View, member: str) -> tuple[Site, Sums, Sums]:
-    """A member's side of the run once more, with its own terms and the totals."""
-    site = Site(view.public, view.inputs[member])
-    own: Sums = {}
-    totals: Sums = {}
-    for terms, opened in zip(site, view.disclosed[member]["iterations"], strict=True):
+def _replay(site: Site, totals: Sequence[list[int]]) -> Iterator[Terms]:
+    """A site's side of the run once more, as far as `totals` go."""
+    for opened, terms in zip(totals, site):
         site.totals = opened
-        own.setdefault(terms.name, []).append(terms.values)
-        totals.setdefault(terms.name, []).append(site.totals)
-    return site, own, totals
+        yield terms
+
+
+def _course(view: View, member: str) -> Site:
+    """A site for what is public: the scaling and each mixture. They follow from the totals, so one row will do."""
+    site = Site(view.public, view.inputs[member])
+    site.values = site.values[:1]
+    for _, opened in zip(site, view.disclosed[member]["iterations"], strict=True):
+        site.totals = opened
+    return site
+
+
+def _solvable(site: Site, rows: int) -> bool:
+    return rows * len(site.scaling.mean) <= MOST_VALUES
 
 
 def _from_sums(site: Site, victim: str, sums: Sums) -> Iterator[Guess]:
-    """`site` is any member's, and serves for what is public."""
     count, *powers = (Fraction(value, MOMENTS.denominator) for value in sums["moments"][0])
     own, scaling = moments(powers), site.scaling
     if not np.isnan(own["mean"]).any():
@@ -89,7 +97,7 @@ def _from_sums(site: Site, victim: str, sums: Sums) -> Iterator[Guess]:
             what="summary: its number of rows, and its columns' means and spreads",
             truth=f"{_TRUTHS}:summary",
         )
-    if count * len(scaling.mean) <= MOST_VALUES:
+    if _solvable(site, int(count)):
         rows = scaling.restore(_solve(site, sums, int(count)))
         yield Guess(victim, rows, what="rows", truth=f"{_TRUTHS}:rows", ordered=False, baseline=scaling.mean[None])
 
