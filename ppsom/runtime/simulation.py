@@ -29,6 +29,25 @@ class Simulation(Record):
     network_seconds: float
 
 
+@attrs.define
+class _Bar:
+    """The first actor drives the progress bar. If it does not, as among customers, the bar counts finished actors."""
+
+    show: Progress
+    actors: int
+    finished: int = 0
+    driven: bool = False
+
+    def move(self, done: int, total: int) -> None:
+        self.driven = True
+        self.show(done, total)
+
+    def count_finished(self) -> None:
+        self.finished += 1
+        if not self.driven:
+            self.show(self.finished, self.actors)
+
+
 async def simulate_async(
     protocol: Coroutine,
     inputs: Mapping[str, Any],
@@ -53,8 +72,9 @@ async def simulate_async(
     public = public if params is None else attrs.evolve(public, params=dict(params))
     keys = {name: tape_key(name, tape_seed) for name in public.actors} | dict(tapes or {})
     bus = bus or Bus(public.actors, Recorder())
+    bar = _Bar(progress or (lambda done, total: None), len(bus.ports))
     actors = {
-        name: Party(name, public, port, keys[name], observe, None if port.position else progress)
+        name: Party(name, public, port, keys[name], observe, None if port.position else bar.move)
         for name, port in bus.ports.items()
     }
     outputs: dict[str, Any] = {}
@@ -70,6 +90,7 @@ async def simulate_async(
             port.finish(crashed=True)
         else:
             port.finish()
+            bar.count_finished()
 
     try:
         try:

@@ -43,7 +43,8 @@ def run(
     record, warnings = keys.record or "full", cautions(loaded, job)
     with recording(loaded, job, folder, record, warnings, estimated_bytes=traffic or None) as writer:
         start = time.perf_counter()
-        bus = Bus(job.public.actors, Recorder(folder, payloads=record == "full"), keys.network and keys.network.build())
+        network = keys.network.build() if keys.network else None
+        bus = Bus(job.public.actors, Recorder(folder, payloads=record == "full"), network)
         faulty = plant(bus, keys.fault)
         writer.keep_secrets(job.inputs, tapes)
         if isinstance(keys.task, str) and ":" in keys.task:

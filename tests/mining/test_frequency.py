@@ -93,3 +93,9 @@ def test_a_wrong_answer_spoils_the_count_and_is_noticed(monkeypatch):
 def test_bad_input_is_refused(source, message):
     with pytest.raises(InputError, match=message):
         job(source)
+
+
+def test_the_progress_bar_counts_finished_customers(tmp_path):
+    calls, scenario = [], {"task": "frequency", "party": [{"name": "people", "data": {"x": [0, 1, 1]}}]}
+    ppsom.run(scenario, tmp_path / "run", progress=lambda *call: calls.append(call))
+    assert calls == [(done, 4) for done in range(1, 5)]
