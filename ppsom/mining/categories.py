@@ -4,8 +4,8 @@ Every value is text as written, and a gap is the value `GAP`. `prepare` and `set
 call `agree`, and its reference `pooled_levels`, to get the levels with which `coded` numbers a party's rows.
 """
 
-import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -27,7 +27,7 @@ from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
 from ppsom.tables import Table
-from ppsom.tables.cells import GAPS
+from ppsom.tables.cells import GAPS, undotted
 from ppsom.task import Holding, Prepared
 
 GAP = ""
@@ -37,7 +37,6 @@ OPENS = {"levels": "the values that occur in each column, and not who holds them
 Codes = NDArray[np.int32]
 
 _MOST_NUMBERS = 20  # different ones in a column that is taken for categories unasked
-_WHOLE = re.compile(r"-?[0-9]+(\.0)?")
 
 
 @attrs.frozen(kw_only=True)
@@ -61,12 +60,13 @@ def prepare(holding: Holding, public: Public) -> Prepared:
     columns = {name: _training_column(table, name, known.get(name)) for name in names}
     if GAP in columns[names[-1]]["values"]:
         raise InputError(f"{table.where(table.text(names[-1]).index(None), names[-1])}: the label is missing")
-    test = None
+    test, warnings = None, tuple[str, ...]()
     if "test" in holding.files:
         file = holding.read("test")
+        warnings = file.shifts
         labelled = names[-1] in file and None not in file.text(names[-1])
         test = {name: _column(file, name) for name in (names if labelled else names[:-1])}
-    return Prepared({"columns": columns, "test": test}, {"rows": len(table), "names": names})
+    return Prepared({"columns": columns, "test": test}, {"rows": len(table), "names": names}, warnings)
 
 
 def settle(public: Public) -> dict[str, Any]:
@@ -120,24 +120,31 @@ def coded(columns: Mapping[str, Any], levels: Levels) -> Codes:
     """
     found = []
     for name, column in respelled(columns, levels).items():
-        places = {level: place for place, level in enumerate(levels[name])}
-        own = [places.get(value, places.get(_twin(value) or value, UNSEEN)) for value in column["values"]]
-        found.append(np.array(own, np.int32)[column["codes"]])
+        found.append(np.array(_places(column["values"], levels[name]), np.int32)[column["codes"]])
     return np.column_stack(found)
 
 
-def classified(public: Public, model: Mapping[str, Any], levels: Levels, test: Codes | None, picks: Any) -> Outcome:
-    """A party's outcome: the `model`, the opened levels and, with a coded `test` table, the classes picked for it."""
+def classified(
+    public: Public,
+    model: Mapping[str, Any],
+    levels: Levels,
+    test: Mapping[str, Any] | None,
+    predict: Callable[[Codes], NDArray[Any]],
+) -> Outcome:
+    """A party's outcome: the `model`, the opened levels and, with a `test` table, the classes predicted for it."""
     result = dict(model)
     if unlisted(public):
         result["levels"] = {name: levels[name] for name in unlisted(public)}
     if test is None:
         return Outcome(result)
-    classes = list(levels.values())[-1]
+    classes, codes = list(levels.values())[-1], coded(test, levels)
+    picks = predict(codes)
     result["predictions"] = [classes[pick] for pick in picks]
-    if test.shape[1] == len(levels) and len(test):
-        result["accuracy"] = float(np.mean(test[:, -1] == picks))
-    return Outcome(result, {"predictions": {"row": np.arange(len(test)), "prediction": result["predictions"]}})
+    if unseen := _unseen(test, levels):
+        result["unseen"] = unseen
+    if codes.shape[1] == len(levels) and len(codes):
+        result["accuracy"] = float(np.mean(codes[:, -1] == picks))
+    return Outcome(result, {"predictions": {"row": np.arange(len(codes)), "prediction": result["predictions"]}})
 
 
 def set_up_discloses(public: Public) -> list[str]:
@@ -150,19 +157,34 @@ def _levels(public: Public, items: list[str]) -> Levels:
     names = common_names(public)
     united = united_levels(unlisted(public), items)
     for name, values in united.items():
-        if twice := set(values).intersection(filter(None, map(_twin, values))):
+        if twice := {undotted(value) for value in values if undotted(value) != value}.intersection(values):
             raise InputError(
-                f"column {name!r} has both {min(twice)!r} and {_twin(min(twice))!r}. Write them alike at all sites or, "
+                f"column {name!r} has both {min(twice)!r} and '{min(twice)}.0'. Write them alike at all sites or, "
                 "if they do differ, list the column's values in params.levels"
             )
     return respelled(listed(public, names) | united, names)
 
 
-def _twin(value: str) -> str | None:
-    """A whole number's other spelling. A program that exports 1 from a full column writes 1.0 in one with gaps."""
-    if not _WHOLE.fullmatch(value):
-        return None
-    return value.removesuffix(".0") if "." in value else f"{value}.0"
+def _places(values: Sequence[str], levels: Sequence[str]) -> list[int]:
+    """Each value's level: itself, else the only one that differs in letter case or as 1.0 from 1, else `UNSEEN`."""
+    exact = {level: place for place, level in enumerate(levels)}
+    alike = Counter(map(_loosely, levels))
+    loose = {key: place for place, key in enumerate(map(_loosely, levels)) if alike[key] == 1}
+    return [exact[value] if value in exact else loose.get(_loosely(value), UNSEEN) for value in values]
+
+
+def _loosely(value: str) -> str:
+    return undotted(value).casefold()
+
+
+def _unseen(test: Mapping[str, Any], levels: Levels) -> Levels:
+    """By column, the values of a test table that stand for no level."""
+    found = {}
+    for name, column in respelled(test, levels).items():
+        places = _places(column["values"], levels[name])
+        if strays := [value for value, place in zip(column["values"], places) if place == UNSEEN]:
+            found[name] = strays
+    return found
 
 
 def _column(table: Table, name: str) -> dict[str, Any]:

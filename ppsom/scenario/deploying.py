@@ -23,7 +23,7 @@ from ppsom.runtime.tls.frames import MAX_FRAME, Framed, Kind
 from ppsom.runtime.tls.mesh import Endpoint, Mesh
 from ppsom.runtime.tls.port import LinkPort
 from ppsom.scenario import tasks
-from ppsom.scenario.job import Job, outline, prepare_inputs, settle
+from ppsom.scenario.job import Job, outline, prepare_inputs, settle, warned
 from ppsom.scenario.loading import Source, blaming, load_scenario
 from ppsom.scenario.model import Scenario
 from ppsom.scenario.recording import cautions, check_room, folder_for, log, recording, settled_params
@@ -64,7 +64,7 @@ async def deploy_async(scenario: Scenario, name: str, options: Options) -> Run:
     async with mesh.joined(options.timeout) as links:
         sizes = await _exchange_sizes(links, announcement, name, options.timeout)
         inputs = {party: prepared.value for party, prepared in own.items()}
-        job = settle(scenario, job, {party: sizes[party] for party in job.public.parties}, inputs)
+        job = settle(scenario, warned(job, own), {party: sizes[party] for party in job.public.parties}, inputs)
         if set(job.public.actors) != set(endpoints):
             raise InputError(
                 f"{scenario.origin}: this run's actors are {', '.join(job.public.actors[:12])}; each needs one entry"

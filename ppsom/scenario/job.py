@@ -25,6 +25,7 @@ class Job:
     protocol: Protocol
     public: Public
     inputs: Mapping[str, Any] = attrs.Factory(dict)
+    warnings: tuple[str, ...] = ()
 
     @property
     def helpers(self) -> dict[str, Helper]:
@@ -54,7 +55,12 @@ def prepare(scenario: Scenario) -> Job:
     job = outline(scenario)
     prepared = prepare_inputs(scenario, job)
     inputs = {name: item.value for name, item in prepared.items()}
-    return settle(scenario, job, {name: item.sizes for name, item in prepared.items()}, inputs)
+    return settle(scenario, warned(job, prepared), {name: item.sizes for name, item in prepared.items()}, inputs)
+
+
+def warned(job: Job, prepared: Mapping[str, Prepared]) -> Job:
+    """The job with the warnings about the files that this process has read."""
+    return attrs.evolve(job, warnings=tuple(dict.fromkeys(text for own in prepared.values() for text in own.warnings)))
 
 
 def outline(scenario: Scenario) -> Job:
@@ -91,7 +97,9 @@ def prepare_inputs(scenario: Scenario, job: Job, only: str | None = None) -> dic
     with blaming(scenario.origin):
         for holding in holdings(scenario, job.task, job.public.params, only):
             with blaming(holding.name):
-                prepared[holding.name] = job.task.prepare(holding, job.public)
+                own = job.task.prepare(holding, job.public)
+            shifts = () if holding.table is None or holding.id else holding.table.shifts
+            prepared[holding.name] = attrs.evolve(own, warnings=shifts + own.warnings)
     return prepared
 
 

@@ -52,7 +52,7 @@ def check_room(job: Job, record: str | None, folder: Path) -> int:
 
 
 def cautions(scenario: Scenario, job: Job) -> list[str]:
-    """Why this run is not private, if it is not."""
+    """Why this run is not private, if it is not, and any warnings about the files that have been read."""
     found = []
     if job.protocol.leaks:
         found.append(f"Protocol {job.public.protocol!r} is not for real data. {job.protocol.leaks}")
@@ -60,7 +60,7 @@ def cautions(scenario: Scenario, job: Job) -> list[str]:
         found.append("This run is not private: tape_seed fixes every mask, and anyone who knows it can remove them.")
     if len(job.public.parties) == 1:
         found.append("This run has one party, who sees all the data: it is not a private computation.")
-    return found
+    return [*found, *job.warnings]
 
 
 @contextmanager

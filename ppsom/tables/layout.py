@@ -28,6 +28,22 @@ class Ambiguous(InputError):
         self.guess = guess
 
 
+class NoRows(InputError):
+    """A source has the column `names`, and nothing under them."""
+
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = [name for name in names if name]
+
+
+@attrs.frozen
+class Blanks:
+    """The lines of empty rows that were left out of a table, but may have been meant as rows of gaps."""
+
+    among: tuple[int, ...] = ()  # below the header and above the last row
+    below: tuple[int, ...] = ()  # under a table of one column
+
+
 @attrs.frozen(eq=False)
 class Grid:
     """A source's columns before they are named and typed. An empty name is none."""
@@ -35,13 +51,14 @@ class Grid:
     names: list[str]
     columns: list[Cells]
     lines: NDArray[np.int64]
+    blanks: Blanks = Blanks()
 
 
 def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | None) -> Grid:
     """Return the table in `rows`, without titles, empty rows or unnamed empty columns."""
     place = f"{origin}, {line_word}"
-    # A line of just "" is how CSV writers put a gap in a table of one column.
-    filled = (row for row in rows if "".join(row[1]).strip() or row[1] == [""])
+    empty: list[int] = []
+    filled = _not_empty(rows, empty)
     head = list(itertools.islice(filled, HEAD_ROWS))
     if not any(_filled(cells) for _, cells in head):
         raise InputError(f"{origin} is empty")
@@ -53,7 +70,7 @@ def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | Non
         _refuse_data_as_header(names, [cells for _, cells in head[1:]], f"{place} {line}")
     body = itertools.chain(head if header is False else head[1:], filled)
     least = max(_filled(first), default=0) + 1
-    columns, lines = _columns(_even(body, len(first), least, place, line), len(first), origin)
+    columns, lines = _columns(_even(body, len(first), least, place, line, empty), len(first), names, origin)
     names = names or [""] * len(columns)
     kept = [i for i, name in enumerate(names) if name or (columns[i] != "").any()]
     if not kept:
@@ -62,12 +79,43 @@ def arrange(rows: Iterable[Row], origin: str, line_word: str, header: bool | Non
         names = [f"c{kept.index(i) + 1}" if i in kept else "" for i in range(len(names))]
     elif len(kept) > 1 and not names[kept[0]] and _counts_rows(columns[kept[0]]):
         del kept[0]
-    grid = Grid([names[i] for i in kept], [columns[i] for i in kept], lines)
+    blanks = _blanks(empty, lines if header is False else np.append(line, lines), len(kept), place)
+    grid = Grid([names[i] for i in kept], [columns[i] for i in kept], lines, blanks)
     if len(kept) > 1:
         _refuse_total(grid, place)
         if header is None:
             _refuse_notes(grid, place)
     return grid
+
+
+def _not_empty(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
+    """Yield the rows that hold something, and add the lines of the others to `empty`."""
+    for line, cells in rows:
+        # A line of just "" is how CSV writers put a gap in a table of one column.
+        if "".join(cells).strip() or cells == [""]:
+            yield line, cells
+        else:
+            empty.append(line)
+
+
+def _blanks(empty: list[int], lines: NDArray[np.int64], width: int, place: str) -> Blanks:
+    """Sort the `empty` lines by where they stand to the table's own `lines`. Evenly spaced ones are only spacing."""
+    if not empty:
+        return Blanks()
+    empty = sorted(empty)
+    above = np.searchsorted(empty, lines)
+    between = np.diff(above)
+    if between.size and between.min() == between.max() > 0:
+        return Blanks()
+    among = tuple(empty[above[0] : above[-1]])
+    if width > 1:
+        return Blanks(among)
+    if among:
+        raise InputError(
+            f"{place} {empty[above[(between > between.min()).argmax()]]} is blank, which in a table of one column may"
+            ' be a missing value or only spacing. Write "" in it for a missing value, or remove it'
+        )
+    return Blanks(below=tuple(empty[above[-1] :]))
 
 
 def _filled(cells: Sequence[str]) -> list[int]:
@@ -87,13 +135,21 @@ def _refuse_data_as_header(names: list[str], body: list[Sequence[str]], place: s
         cause = "holds values that come again below it,"
     else:
         return
-    counted = [int(name) for name in numbers if name.isdecimal() and len(name) < 10]
-    in_a_row = len(counted) == len(numbers) > 1 and all(b == a + 1 for a, b in itertools.pairwise(counted))
     raise Ambiguous(
         f"{place} {cause} where column names belong. If it is data, set header = false"
         " (the columns are then c1, c2, ...); if not, set header = true",
-        header=heads_numbers or in_a_row,
+        header=heads_numbers or _numbers_columns(numbers, body),
     )
+
+
+def _numbers_columns(numbers: list[str], body: list[Sequence[str]]) -> bool:
+    """Tell whether a first line's `numbers` count up as names do: years, pandas' 0, 1, 2, or any above fractions."""
+    counted = [int(name) for name in numbers if name.isdecimal() and len(name) < 10]
+    if len(counted) != len(numbers) or len(counted) < 2 or any(b != a + 1 for a, b in itertools.pairwise(counted)):
+        return False
+    below = [cell for cells in body for cell in cells if numerals.is_number(cell.strip())]
+    fractions = sum("." in cell or "," in cell for cell in below)
+    return 1900 <= counted[0] <= 2100 or counted[:3] == [0, 1, 2] or 2 * fractions > len(below)
 
 
 def _title_rows(head: list[Row], header: bool | None) -> int:
@@ -120,14 +176,16 @@ def _title_rows(head: list[Row], header: bool | None) -> int:
     return count
 
 
-def _even(rows: Iterable[Row], width: int, least: int, place: str, first: int) -> Iterator[Row]:
+def _even(rows: Iterable[Row], width: int, least: int, place: str, first: int, empty: list[int]) -> Iterator[Row]:
     """Give each row `width` cells, where that adds or removes only trailing padding."""
     for line, cells in rows:
         if len(cells) == width:
             yield line, cells
         elif len(cells) >= least and not "".join(cells[width:]).strip():
             yield line, [*cells, *[""] * width][:width]
-        elif cells != [""]:
+        elif cells == [""]:
+            empty.append(line)
+        else:
             fix = (
                 "Put quotes around a value that holds the delimiter"
                 if len(cells) > width
@@ -138,7 +196,7 @@ def _even(rows: Iterable[Row], width: int, least: int, place: str, first: int) -
             )
 
 
-def _columns(rows: Iterator[Row], width: int, origin: str) -> tuple[list[Cells], NDArray[np.int64]]:
+def _columns(rows: Iterator[Row], width: int, names: list[str], origin: str) -> tuple[list[Cells], NDArray[np.int64]]:
     blocks, lines, count = [], [], 0
     while chunk := list(itertools.islice(rows, 1 + _CHUNK_CELLS // width)):
         count += len(chunk)
@@ -147,7 +205,7 @@ def _columns(rows: Iterator[Row], width: int, origin: str) -> tuple[list[Cells],
         lines.append(np.array(numbers, np.int64))
         blocks.append(pack(itertools.chain.from_iterable(cells)).reshape(-1, width))
     if not blocks:
-        raise InputError(f"{origin} has a header but no rows of data")
+        raise NoRows(f"{origin} has a header but no rows of data", names)
     columns = [np.concatenate([block[:, i] for block in blocks]) for i in range(width)]
     return columns, np.concatenate(lines)
 

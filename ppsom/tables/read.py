@@ -44,7 +44,7 @@ def read_table(
         raise InputError(f'{origin}: delimiter must be one character, such as ";"')
     if sheet is not None and not origin.lower().endswith(_WORKBOOKS):
         raise InputError(f"{origin} is not a workbook, so it has no sheet {sheet!r}")
-    notation = Notation(gaps=GAPS | {spell(word).strip() for word in missing}, decimal=decimal)
+    notation = Notation(missing=frozenset(spell(word).strip() for word in missing), decimal=decimal)
     if not is_file:
         grid, line_word = typed.memory_grid(source, origin), "row"
     else:
@@ -107,4 +107,4 @@ def _named(grid: Grid, origin: str, notation: Notation, line_word: str, rename: 
                 f" {name!r}. Each needs its own name, and letter case does not tell names apart"
             )
     cells = dict(zip(names, grid.columns, strict=True))
-    return Table(origin, grid.lines, cells, notation, line_word, unnamed - renamed.keys())
+    return Table(origin, grid.lines, cells, notation, line_word, unnamed - renamed.keys(), blanks=grid.blanks)

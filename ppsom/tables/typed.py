@@ -9,7 +9,7 @@ import numpy as np
 from ppsom.errors import InputError
 from ppsom.tables import limits
 from ppsom.tables.cells import Cells, name_key, pack, spell
-from ppsom.tables.layout import Ambiguous, Grid, Row
+from ppsom.tables.layout import Ambiguous, Grid, NoRows, Row
 
 
 def sheet_rows(path: Path, sheet: str | None) -> Iterator[Row]:
@@ -103,7 +103,7 @@ def _grid(columns: list[tuple[Any, Any]], origin: str, first_row: int = 0) -> Gr
             )
     rows = len(columns[0][1]) if columns else 0
     if not rows:
-        raise InputError(f"{origin} is empty")
+        raise NoRows(f"{origin} is empty", [spell(name).strip() for name, _ in columns])
     limits.check_table(rows, len(columns), origin)
     return Grid(
         [spell(name).strip() for name, _ in columns],

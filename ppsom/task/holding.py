@@ -35,14 +35,18 @@ class Holding:
             raise InputError("this task needs a table: give `data` in place of `input`")
         return self.table
 
-    def read(self, key: str) -> Table:
+    def read(self, key: str, **options: Any) -> Table:
         """The table that the parameter or party key `key` names."""
-        return read_table(self.files[key])
+        return read_table(self.files[key], **options)
 
 
 @attrs.frozen
 class Prepared:
-    """`value`, a payload, is the party's input to the protocol. `sizes`, plain JSON, is announced to all."""
+    """`value`, a payload, is the party's input to the protocol. `sizes`, plain JSON, is announced to all.
+
+    `warnings` about its files are shown where the party runs, and are not sent.
+    """
 
     value: Any
     sizes: dict[str, Any] = attrs.Factory(dict)
+    warnings: tuple[str, ...] = ()

@@ -101,3 +101,19 @@ def test_a_first_line_of_numbers_gets_a_stated_guess(first, header, tmp_path):
 def test_an_impossible_request_is_refused(files, parties, partition, message):
     with pytest.raises(InputError, match=message):
         draft([PENGUINS] * files, parties, partition)
+
+
+@pytest.mark.parametrize(
+    ("content", "header"),
+    [
+        ("1,2\n3,4\n5,6\n", False),
+        ("1,2,3\n4,6,5\n9,8,7\n", False),
+        ("0,1\n1,0\n1,1\n", False),
+        ("2019,2020\n3,4\n5,6\n", True),
+        ("0,1,2\n7,4,9\n5,6,1\n", True),
+        ("1,2\n3.5,4.1\n5.2,6.7\n", True),
+    ],
+)
+def test_numbers_that_count_up_are_names_only_if_they_stand_out(content, header, tmp_path):
+    (path := tmp_path / "t.csv").write_text(content)
+    assert tomllib.loads(draft([path], None, None))["split"]["header"] is header

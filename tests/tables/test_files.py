@@ -219,3 +219,28 @@ def test_limits(read):
 def test_reading_a_csv_loads_no_heavy_library():
     code = "import sys, ppsom.tables as t; t.read_table(sys.argv[1]); print({'pandas', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code, DATA / "iris.csv"], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("content", "line"), [("v\n1\n\n3\n4\n", 3), ("v\n\n1\n3\n", 2), ("v,\n1,\n,\n3,\n", 3), ("v\n\n1\n\n\n\n3\n", 4)]
+)
+def test_a_blank_line_in_one_column_is_refused(read, content, line):
+    with pytest.raises(InputError, match=f'line {line} is blank.*Write ""'):
+        read(content)
+
+
+@pytest.mark.parametrize("content", ["v\n\n1\n\n3\n\n", "v\r\r\n1\r\r\n3\r\r\n", "\nv\n1\n3\n\n\n"])
+def test_spacing_in_one_column_is_not_a_gap(read, content):
+    assert read(content).text("v") == ["1", "3"]
+
+
+def test_a_quoted_blank_is_a_gap_and_a_cell_of_two_lines_skips_nothing(read):
+    assert read('v\n1\n""\n3\n').text("v") == ["1", None, "3"]
+    assert not read('a,b\n"x\n\ny",1\nz,2\n,\n').shifts
+    assert not read(SAVED["empty rows"]).shifts
+    assert "line 3 and 1 more" in read('a,b\nx,1\n,\ny,2\n""\nz,3\n').shifts[0]
+
+
+def test_items_have_only_the_users_gaps(read):
+    table = read("a,b\nNA,x\n,x\n1.0,x\n007,x\n-9.0,x\n1.05,x\n", missing=[-9])
+    assert table.items("a") == ["NA", None, "1", "007", None, "1.05"]

@@ -33,7 +33,7 @@ def quasi_identifiers(public: Public) -> list[str]:
 
 
 def _prepare(holding: Holding, public: Public) -> Prepared:
-    table, k = holding.data, public.params["k"]
+    table, k = holding.data.with_last_gaps(), public.params["k"]
     names = table.select(public.params["columns"]).names if public.params["columns"] else holding.columns
     if not names:
         raise InputError(f"{table.origin} has no column to use as a quasi-identifier")

@@ -5,6 +5,7 @@ then held by one more party, the analyst, who hands it to the miner.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import attrs
@@ -53,9 +54,8 @@ def questionnaire(public: Public) -> Levels:
 
 def outcome(public: Public, counts: model.Counts, levels: Levels, test: Mapping[str, Any] | None) -> Outcome:
     """The model, and the classes that it gives to the learner's own copy of the test table."""
-    codes = None if test is None else categories.coded(test, levels)
-    picks = None if codes is None else model.predict(counts, levels, codes, public.params["smoothing"])
-    return categories.classified(as_written(public), model.described(counts, levels), levels, codes, picks)
+    predict = partial(model.predict, counts, levels, smoothing=public.params["smoothing"])
+    return categories.classified(as_written(public), model.described(counts, levels), levels, test, predict)
 
 
 def _check(public: Public) -> None:
@@ -70,7 +70,7 @@ def _prepare(holding: Holding, public: Public) -> Prepared:
     prepared = categories.prepare(holding, public)
     alone = attrs.evolve(public, sizes={holding.name: prepared.sizes})
     categories.settle(alone)
-    return Prepared(prepared.value, prepared.sizes | {"levels": categories.held(alone, prepared.value)})
+    return attrs.evolve(prepared, sizes=prepared.sizes | {"levels": categories.held(alone, prepared.value)})
 
 
 def _cast(public: Public, inputs: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -4,7 +4,6 @@ The holder announces its column names. The ruler announces only how many rules i
 columns by itself, so nobody learns which columns they use.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from ppsom.blocks.columns import respelled
 from ppsom.errors import InputError, suggest
 from ppsom.mining.classify.rules import NO_RULE, Check, Row, complies, first_matches
 from ppsom.runs import Outcome, Public
-from ppsom.tables import Table, limits
+from ppsom.tables import NoRows, Table, limits
 from ppsom.tables.cells import name_key
 from ppsom.task import Holding, Prepared, Task
 
@@ -25,7 +24,6 @@ MOST_CLAUSES = 1 << 20
 MOST_COMPARISONS = 1 << 29
 
 _CHUNK_CLAUSES = 1 << 18
-_WHOLE = re.compile(r"\A(-?\d+)\.0\Z")
 
 
 @attrs.frozen(kw_only=True)
@@ -87,12 +85,20 @@ def _records(holding: Holding) -> Prepared:
     names = [name for name in holding.columns if name_key(name) != CLASS]
     if not names:
         raise InputError(f"{table.origin} has no column to classify by")
-    forbidden = []
-    if "forbidden" in holding.files:
-        file = holding.read("forbidden")
-        forbidden = _laid_out(_columns(file, file.names), names, file.origin)
+    forbidden = _forbidden(holding, names) if "forbidden" in holding.files else []
     value = {"records": [list(row) for row in zip(*_columns(table, names).values())], "forbidden": forbidden}
-    return Prepared(value, {"names": names, "records": len(table), "forbidden": len(forbidden)})
+    return Prepared(value, {"names": names, "records": len(table), "forbidden": len(forbidden)}, table.shifts)
+
+
+def _forbidden(holding: Holding, names: Sequence[str]) -> list[Row]:
+    try:
+        file = holding.read("forbidden", missing=holding.data.missing)
+    except NoRows as empty:
+        if not empty.names:
+            raise
+        # The names are still checked, so that one rule with no header does not pass for none.
+        return _laid_out({name: [] for name in empty.names}, names, "`forbidden`")
+    return _laid_out(_columns(file, file.names), names, file.origin)
 
 
 def _rules(holding: Holding) -> Prepared:
@@ -101,14 +107,13 @@ def _rules(holding: Holding) -> Prepared:
         raise InputError("`forbidden` belongs to the first party, which holds the records; the second holds the rules")
     if not holding.columns or name_key(holding.columns[-1]) != CLASS:
         raise InputError(f"{table.origin}: the second party holds the rules, and their last column must be {CLASS!r}")
-    if None in (classes := table.text(CLASS)):
+    if None in (classes := table.items(CLASS)):
         raise InputError(f"{table.where(classes.index(None), CLASS)}: the rule has no class")
     return Prepared(_columns(table, holding.columns), {"rules": len(table)})
 
 
 def _columns(table: Table, names: Sequence[str]) -> dict[str, list[str | None]]:
-    """Cells as written, but 1 for 1.0, which is how data frames save whole numbers in a column with gaps."""
-    return {name: [cell and _WHOLE.sub(r"\1", cell) for cell in table.text(name)] for name in names}
+    return {name: table.items(name) for name in names}
 
 
 def _laid_out(columns: Mapping[str, Row], names: Sequence[str], where: str) -> list[Row]:

@@ -1,6 +1,7 @@
 """The `id3` task: sites hold rows of one labelled table of categories, and all learn its decision tree."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import attrs
@@ -33,10 +34,7 @@ def total_rows(public: Public) -> int:
 
 def outcome(public: Public, value: Mapping[str, Any], levels: Levels, tree: Tree) -> Outcome:
     """A party's outcome. It classifies its own copy of the test table."""
-    if value["test"] is None:
-        return categories.classified(public, {"tree": tree}, levels, None, None)
-    test = categories.coded(value["test"], levels)
-    return categories.classified(public, {"tree": tree}, levels, test, predict(tree, levels, test))
+    return categories.classified(public, {"tree": tree}, levels, value["test"], partial(predict, tree, levels))
 
 
 def discloses(public: Public) -> list[str]:
