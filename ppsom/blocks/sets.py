@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from typing import Annotated
+from typing import Annotated, Any
 
 import attrs
 import msgspec
@@ -15,9 +15,13 @@ from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.tables import Table
+from ppsom.tables.cells import undotted
 from ppsom.task import Holding, Prepared
 
 MAX_ITEMS = 2_000_000
+MAX_DIGITS = 4_000  # Python converts few more between a number and text
+
+_TOO_LARGE = 10**MAX_DIGITS
 
 
 @attrs.frozen(kw_only=True)
@@ -35,20 +39,28 @@ def prepare_set(holding: Holding, public: Public) -> Prepared:
         raise InputError(f"input must be a list of items, not {holding.input!r}")
     if holding.id is not None and not holding.chosen:
         holding = attrs.evolve(holding, columns=(holding.id,))
-    values, where = listed(holding, Table.text)
+    values, where = listed(holding, Table.items)
     items, limit = set(), public.params.get("max_length")
     for position, value in enumerate(values):
         if value is None and holding.table is not None:
             continue
-        if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
-            raise InputError(f"{where(position)} is {value!r}; an item must be text or a whole number")
-        text = str(value)
+        text = undotted(value) if isinstance(value, str) else _digits(value, where(position))
         size = len(text if text.isascii() else utf8(text, where(position)))
         if limit is not None and size > limit:
             raise InputError(f"{where(position)} is {size} bytes long, and params.max_length is {limit}")
         items.add(text)
     padded_size(len(items), public.params["max_items"])
     return Prepared(sorted(items))
+
+
+def _digits(value: Any, where: str) -> str:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise InputError(f"{where} is {value!r}; an item must be text or a whole number")
+    if abs(int(value)) >= _TOO_LARGE:
+        raise InputError(f"{where} has over {MAX_DIGITS:,} digits; write it as text")
+    return str(value)
 
 
 def utf8(text: str, where: str) -> bytes:

@@ -2,15 +2,18 @@
 
 from ppsom.blocks.commutative import LEAKS, commutative_union, points_per_item
 from ppsom.blocks.sets import sizes_disclosed
+from ppsom.blocks.union.task import Items, outcome, texts
 from ppsom.crypto.group import POINT_BYTES
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 
 
-async def _run(me: Party, items: list[str]) -> Outcome:
-    union = await commutative_union(me, items, max_length=me.params["max_length"], max_items=me.params["max_items"])
-    return Outcome(result={"union": union})
+async def _run(me: Party, items: Items) -> Outcome:
+    union = await commutative_union(
+        me, texts(items), max_length=me.params["max_length"], max_items=me.params["max_items"]
+    )
+    return outcome(items, union)
 
 
 def _discloses(public: Public) -> list[str]:

@@ -1,14 +1,23 @@
-"""The `union` task: every party has a set of strings, and all learn which strings occur."""
+"""The `union` task: every party has a set of items, and all learn which items occur.
 
-from collections.abc import Mapping
+Items travel as text. A party that gave numbers reads a union of whole numbers as numbers, and tells nobody so.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
 from typing import Annotated
 
 import attrs
 import msgspec
 
-from ppsom.blocks.sets import SetParams, prepare_set
+from ppsom.blocks.sets import MAX_DIGITS, SetParams, prepare_set
 from ppsom.runs import Outcome, Public
-from ppsom.task import Task
+from ppsom.task import Holding, Prepared, Task
+
+Items = list[str] | list[int]
+
+_INTEGER = re.compile(rf"0|-?[1-9][0-9]{{0,{MAX_DIGITS - 1}}}")
+_COLUMN_DIGITS = 15  # a longer number in a table is an id, which readers of JSON would round
 
 
 @attrs.frozen(kw_only=True)
@@ -18,8 +27,29 @@ class Params(SetParams):
     max_length: Annotated[int, msgspec.Meta(ge=1, le=65_535)] | None = None
 
 
-def _reference(public: Public, inputs: Mapping[str, list[str]]) -> dict[str, Outcome]:
-    return dict.fromkeys(public.parties, Outcome(result={"union": sorted(set().union(*inputs.values()))}))
+def texts(items: Iterable[str | int]) -> list[str]:
+    return list(map(str, items))
 
 
-TASK = Task(summary="The items that any party holds", params=Params, prepare=prepare_set, reference=_reference)
+def outcome(own: Items, union: list[str]) -> Outcome:
+    """The sorted `union` for the party that gave `own`."""
+    numbers = not any(isinstance(item, str) for item in own) and all(map(_INTEGER.fullmatch, union))
+    return Outcome(result={"union": sorted(map(int, union)) if numbers else union})
+
+
+def _prepare(holding: Holding, public: Public) -> Prepared:
+    items = prepare_set(holding, public).value
+    if holding.table is None:
+        numbers = not any(isinstance(item, str) for item in holding.input)
+    else:
+        numbers = holding.id is None and holding.table.kind(holding.columns[0]) == "number"
+        numbers = numbers and all(len(item) <= _COLUMN_DIGITS and _INTEGER.fullmatch(item) for item in items)
+    return Prepared(sorted(map(int, items)) if numbers else items)
+
+
+def _reference(public: Public, inputs: Mapping[str, Items]) -> dict[str, Outcome]:
+    union = sorted(set().union(*map(texts, inputs.values())))
+    return {name: outcome(inputs[name], union) for name in public.parties}
+
+
+TASK = Task(summary="The items that any party holds", params=Params, prepare=_prepare, reference=_reference)

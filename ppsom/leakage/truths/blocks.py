@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ppsom.blocks.scalar_product.task import common_ids, paired
+from ppsom.blocks.union.task import texts
 from ppsom.leakage.attacks.blocks.sums import as_numbers
 from ppsom.runs import View
 
@@ -18,7 +19,12 @@ def vector(world: View, victim: str) -> list[int | float]:
     return as_numbers(world, paired(world.inputs[victim], ids))
 
 
+def items(world: View, victim: str) -> list[str]:
+    """The victim's set, as text."""
+    return texts(world.inputs[victim])
+
+
 def overlaps(world: View, victim: str, groups: Sequence[Sequence[str]]) -> list[int]:
     """How many items each group of parties has in common."""
-    sets = {party: set(world.inputs[party]) for party in world.public.parties}
+    sets = {party: set(items(world, party)) for party in world.public.parties}
     return [len(set.intersection(*(sets[party] for party in group))) for group in groups]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from ppsom.blocks.commutative import ciphertexts
+from ppsom.blocks.union.task import texts
 from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.runs import View
 
@@ -46,9 +47,9 @@ def union_less_own(view: View) -> Iterator[Guess]:
     """What all parties but one find in the union, and do not hold, is the last one's."""
     members = [party for party in view.public.parties if party in view.coalition]
     if view.public.task == "union" and len(victims := outsiders(view)) == 1 and members[0] in view.outputs:
-        rest = set(view.outputs[members[0]].result["union"]).difference(*(view.inputs[party] for party in members))
-        if rest:
-            yield Guess(victims[0], sorted(rest), metric="set", what="items")
+        union = set(texts(view.outputs[members[0]].result["union"]))
+        if rest := union.difference(*(texts(view.inputs[party]) for party in members)):
+            yield Guess(victims[0], sorted(rest), metric="set", what="items", truth="ppsom.leakage.truths.blocks:items")
 
 
 ATTACKS = (overlap_sizes, union_less_own)
