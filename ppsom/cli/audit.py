@@ -51,7 +51,7 @@ def _print_source(found: Audit, source: str) -> None:
 def _row(finding: Finding) -> list[str]:
     shares = [f"R² {x:.2f}" if finding.metric == "r2" else percent(x) for x in (finding.recovered, finding.baseline)]
     attack = finding.attack + (" *" if finding.assumes else "")
-    verdict = "LEAK" if finding.leak else "not found"
+    verdict = "LEAK" if finding.leak else "too few to tell" if finding.too_few else "not found"
     return [named(finding.coalition), finding.victim, attack, finding.what, *shares, verdict]
 
 

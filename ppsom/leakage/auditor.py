@@ -10,7 +10,8 @@ from ppsom.leakage.attack import Attack, Guess
 from ppsom.leakage.coalitions import worth_trying
 from ppsom.leakage.findings import Audit, Coalition, Finding, named, whose
 from ppsom.leakage.scoring import score
-from ppsom.leakage.scoring.score import Score
+from ppsom.leakage.scoring.hits import ENOUGH
+from ppsom.leakage.scoring.score import MARGIN, Score
 from ppsom.runs import Outcome, Record, View
 from ppsom.runs.record import VIEW_BYTES
 
@@ -28,17 +29,30 @@ def audit_record(
     world = View(run.public.actors, run.public, dict(run.inputs), {}, dict(run.outputs), dict(run.disclosed), ())
     findings: list[Finding] = []
     tried: list[Coalition] = []
+    unprotected: list[Coalition] = []
     for done, view in enumerate(_views(run, chosen), 1):
         if view.coalition not in tried:
             tried.append(view.coalition)
-            findings += [finding for attack in attacks for finding in examine(attack, view, world)]
+            found = [finding for attack in attacks for finding in examine(attack, view, world)]
+            findings += found
+            if _dealer_colludes(view) and not any(f.leak and f.source == "protocol" for f in found):
+                unprotected.append(view.coalition)
             if not view.complete:
                 notes.append(
                     f"The view of {named(view.coalition)} was cut to its first {len(view.messages):,} messages."
                 )
         if progress:
             progress(done, len(chosen))
-    return Audit(tuple(findings), tuple(attack.name for attack in attacks), tuple(tried), tuple(notes))
+    return Audit(
+        tuple(findings), tuple(attack.name for attack in attacks), tuple(tried), tuple(notes), tuple(unprotected)
+    )
+
+
+def _dealer_colludes(view: View) -> bool:
+    """Whether the coalition has a party, and a dealer that took part in the run."""
+    if "dealer" not in view.coalition or set(view.coalition).isdisjoint(view.public.parties):
+        return False
+    return not view.complete or any(message.sender == "dealer" for message in view.messages)
 
 
 def examine(attack: Attack, view: View, world: View) -> list[Finding]:
@@ -62,8 +76,9 @@ def _views(run: Record, coalitions: Sequence[Iterable[str]]) -> Iterator[View]:
     if run.cost.bytes > VIEW_BYTES:
         yield from map(run.view, coalitions)
         return
-    views, messages = [run.view(members, most_bytes=0) for members in coalitions], tuple(run.transcript)
-    for view in views:
+    messages = tuple(run.transcript)
+    for coalition in coalitions:
+        view = run.view(coalition, most_bytes=0)
         members = set(view.coalition)
         seen = tuple(message for message in messages if message.sender in members or message.receiver in members)
         yield attrs.evolve(view, messages=seen, complete=True)
@@ -92,8 +107,10 @@ def _finding(attack: Attack, coalition: Coalition, guess: Guess, scored: Score) 
     else:
         did = f"{'recovers' if one else 'recover'} {percent(scored.recovered)} of {whose(guess.victim)} {guess.what}"
         blind = percent(scored.baseline)
+    too_few = _too_few(guess, scored)
+    doubt = f", but {scored.items:,} {'is' if scored.items == 1 else 'are'} too few to rule out chance"
     sentences = [
-        f"{who} {did} (baseline {blind}){'' if scored.leak else ', which is no leak'}.",
+        f"{who} {did} (baseline {blind}){'' if scored.leak else doubt if too_few else ', which is no leak'}.",
         f"It tried {scored.items:,} of {scored.total:,}." if scored.items < scored.total else "",
         guess.note,
         f"It assumes {assumes}." if assumes else "",
@@ -109,11 +126,20 @@ def _finding(attack: Attack, coalition: Coalition, guess: Guess, scored: Score) 
         baseline=scored.baseline,
         p_value=scored.p_value,
         leak=scored.leak,
+        too_few=too_few,
         sentence=" ".join(filter(None, sentences)),
         assumes=assumes,
         columns=scored.columns,
         examples=scored.examples,
     )
+
+
+def _too_few(guess: Guess, scored: Score) -> bool:
+    """Whether all was recovered, and only the number of items keeps that from being a leak."""
+    if scored.leak or scored.recovered < 1 - MARGIN:
+        return False
+    alike_by_chance = bool(guess.choices) and scored.items < ENOUGH  # a constant guess then does as well
+    return scored.recovered >= scored.baseline + MARGIN or alike_by_chance
 
 
 def percent(share: float) -> str:

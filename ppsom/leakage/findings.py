@@ -35,6 +35,7 @@ class Finding:
     p_value: float
     leak: bool
     sentence: str
+    too_few: bool = False
     assumes: str = ""
     columns: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
@@ -42,12 +43,16 @@ class Finding:
 
 @attrs.frozen(repr=False)
 class Audit:
-    """The findings of the `attacks`, each tried by all `coalitions`. `notes` say what was left out."""
+    """The findings of the `attacks`, each tried by all `coalitions`. `notes` say what was left out.
+
+    `unprotected` are the coalitions outside the protocol's promise for which no attack shows a leak in the messages.
+    """
 
     findings: tuple[Finding, ...]
     attacks: tuple[str, ...]
     coalitions: tuple[Coalition, ...]
     notes: tuple[str, ...] = ()
+    unprotected: tuple[Coalition, ...] = ()
 
     @property
     def leaks(self) -> list[Finding]:
@@ -75,12 +80,29 @@ class Audit:
     @property
     def verdict(self) -> list[str]:
         """A sentence or two on each source."""
-        sentences = []
-        for source, words in SOURCES.items():
-            worst = self.worst(source)
-            sentences.append(f"LEAK from {words}: {worst.sentence}" if worst else f"No leak found in {words}.")
+        sentences = [sentence for source in SOURCES for sentence in self._on(source)]
         if not all(map(self.worst, SOURCES)):
             sentences.append(f"Finding nothing is not a proof. Attacks tried: {', '.join(self.attacks) or 'none'}.")
+        return sentences
+
+    def _on(self, source: str) -> list[str]:
+        words, unprotected = SOURCES[source], self.unprotected if source == "protocol" else ()
+        doubt = next((finding for finding in self.findings if finding.too_few and finding.source == source), None)
+        sentences = []
+        if worst := self.worst(source):
+            sentences.append(f"LEAK from {words}: {worst.sentence}")
+        elif doubt:
+            sentences.append(f"UNDECIDED for {words}: {doubt.sentence}")
+        elif not unprotected:
+            sentences.append(f"No leak found in {words}.")
+        elif len(unprotected) < len(self.coalitions):
+            sentences.append(f"No leak found in {words}, for the coalitions that the protocol guards against.")
+        if unprotected:
+            more = f" (and {len(unprotected) - 1:,} more with the dealer)" * (len(unprotected) > 1)
+            sentences.append(
+                f"NOT PROTECTED from {named(unprotected[0])}{more}: the dealer together with any party is outside the "
+                "protocol's promise, and can unmask the others, though no attack here shows it."
+            )
         return sentences
 
     def as_json(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ppsom.leakage.attack import Attack, Guesser
 from ppsom.leakage.attacks.pooling import pooled_input
 from ppsom.leakage.auditor import audit_record
 from ppsom.leakage.findings import Audit
-from ppsom.runs import Record
+from ppsom.runs import Record, layout
 from ppsom.runs.reader import Run, load
 from ppsom.scenario.own_code import import_function
 from ppsom.scenario.tasks import find_attacks
@@ -48,9 +48,22 @@ def _check(record: Record) -> None:
         raise InputError(
             f'{where} was recorded with record = "headers", and attacks read payloads; run it with record = "full"'
         )
-    if isinstance(record, Run) and not record.outputs:
+    if isinstance(record, Run):
+        _check_folder(record)
+
+
+def _check_folder(run: Run) -> None:
+    if (status := run.summary.get("status")) != "done":
+        raise InputError(f"{run.path} did not finish (status {status!r}), so it has no results to audit")
+    parties, actors = run.public.parties, run.public.actors
+    missing = [f"{layout.PRIVATE}/{name}/{layout.INPUT}" for name in parties if name not in run.inputs]
+    missing += [f"{layout.PRIVATE}/{name}/{layout.TAPE}" for name in actors if name not in run.tapes]
+    missing += [f"{layout.LEARNED}/"] * (not run.outputs)
+    if missing:
+        more = f" and {len(missing) - 1:,} more" * (len(missing) > 1)
         raise InputError(
-            f"{where} did not finish (status {record.summary.get('status')!r}), so it has no results to audit"
+            f"{run.path} lacks {missing[0]}{more}. An audit needs every actor's true input, tape and results: "
+            "restore them, or run the scenario again"
         )
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -133,3 +134,30 @@ def test_bad_arguments_exit_2(run, capsys, arguments, cause):
 def test_a_run_of_headers_is_refused(tmp_path):
     with pytest.raises(ppsom.InputError, match='record = "full"'):
         ppsom.audit(ppsom.run(scenario(record="headers"), tmp_path / "run"))
+
+
+@pytest.mark.parametrize(("gone", "named"), [("private", "private/p1/input"), ("private/p2", "private/p2/input")])
+def test_a_folder_without_its_secrets_is_refused(run, tmp_path, gone, named):
+    shutil.rmtree(shutil.copytree(run.path, tmp_path / "run") / gone)
+    with pytest.raises(ppsom.InputError, match=f"lacks {named}"):
+        ppsom.audit(tmp_path / "run")
+
+
+def test_the_dealer_with_a_party_is_not_called_safe(tmp_path):
+    parties = [{"name": name, "input": [name]} for name in INPUTS]
+    dealt = ppsom.run({"task": "union", "preprocessing": "dealer", "party": parties}, tmp_path / "run")
+    verdict = " ".join(ppsom.audit(dealt, ["dealer,p1"]).verdict)
+    assert "NOT PROTECTED from p1 + dealer" in verdict
+    assert "No leak found in the messages" not in verdict
+    assert not ppsom.audit(dealt, ["dealer", "p1,p2"]).unprotected
+
+
+@pytest.mark.parametrize("bits", [[1, 0, 1], [1, 1, 1]])
+def test_all_of_too_few_values_is_undecided(tmp_path, capsys, bits):
+    keys = {"task": "frequency", "protocol": "paper", "params": {"reuse_keys": True}}
+    ppsom.run(keys | {"party": [{"name": "owner", "data": {"bit": bits}}]}, tmp_path / "run")
+    assert main(["audit", str(tmp_path / "run"), "--coalition", "miner"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "UNDECIDED for the messages" in printed
+    assert "too few to rule out chance" in printed
+    assert "too few to tell" in printed
