@@ -7,7 +7,7 @@ from typing import Any
 from ppsom import runtime
 from ppsom.runs import Public
 from ppsom.runtime import Coroutine, Helper, Simulation
-from ppsom.runtime.actor import run_blocking
+from ppsom.runtime.actor import run_awaited, run_blocking
 from ppsom.scenario.tasks import preprocessing_helpers
 
 
@@ -25,10 +25,12 @@ async def simulate_async(
     preprocessing: "dealer" adds the trusted helper that deals the engine's randomness.
     helpers: further actors, each run as `helper(me)`.
     tape_seed: fixes the tapes, for experiments; such a run is not private.
+
+    It may be awaited under trio or asyncio. The protocol itself always runs under trio.
     """
     options.setdefault("public", Public(parties=(), preprocessing=preprocessing))
     helpers = {**preprocessing_helpers(preprocessing), **(helpers or {})}
-    return await runtime.simulate_async(protocol, inputs, helpers=helpers, **options)
+    return await run_awaited(partial(runtime.simulate_async, protocol, inputs, helpers=helpers, **options))
 
 
 def simulate(protocol: Coroutine, inputs: Mapping[str, Any], **options: Any) -> Simulation:

@@ -3,14 +3,14 @@
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import sniffio
 import trio
 
-from ppsom.errors import Error, PartyFailed
+from ppsom.errors import Error, MalformedMessage, PartyFailed
 from ppsom.runtime.party import Party
 
 T = TypeVar("T")
@@ -22,15 +22,16 @@ async def act(me: Party, coroutine: Callable[..., Awaitable[Any]], *args: Any) -
         return await coroutine(me, *args)
     except Exception as raised:
         error = _first(raised)
+        last = " (its last message was {1!r} from {0})".format(*me.last_received) if me.last_received else ""
         if isinstance(error, Error):
-            if me.name not in str(error):
+            if isinstance(error, MalformedMessage) and " sent " not in str(error):
+                error.args = (f"{me.name}: {error}{last}",)
+            elif me.name not in str(error):
                 error.args = (f"{me.name}: {error}",)
             raise error from error.__cause__
         place = traceback.extract_tb(error.__traceback__)[-1]
         text = f"{me.name} failed at {Path(place.filename).name}:{place.lineno}: {type(error).__name__}: {error}"
-        if me.last_received:
-            text += " (its last message was {1!r} from {0})".format(*me.last_received)
-        raise PartyFailed(text) from error
+        raise PartyFailed(text + last) from error
     finally:
         me.end_sessions()
 
@@ -59,22 +60,48 @@ def run_blocking(main: Callable[[], Awaitable[T]]) -> T:
     return trio.run(main)
 
 
+async def run_awaited(main: Callable[[], Awaitable[T]]) -> T:
+    """`await main()` under trio. Under asyncio, as in a notebook, it runs in a thread and the loop goes on."""
+    if sniffio.current_async_library() == "trio":
+        return await main()
+    import asyncio
+
+    beside = _Beside(main)
+    try:
+        return await asyncio.to_thread(beside.run)
+    finally:
+        beside.cancel()
+
+
 def _run_beside(main: Callable[[], Awaitable[T]]) -> T:
-    scope = trio.CancelScope()
-    tokens: list[trio.lowlevel.TrioToken] = []
-
-    async def cancellable() -> Any:
-        tokens.append(trio.lowlevel.current_trio_token())
-        with scope:
-            return await main()
-
+    beside = _Beside(main)
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(trio.run, cancellable).result()
-        except KeyboardInterrupt:
-            for token in tokens:
-                token.run_sync_soon(scope.cancel)
-            raise
+            return thread.submit(beside.run).result()
+        finally:
+            beside.cancel()
+
+
+class _Beside(Generic[T]):
+    """A trio run for one thread, which another may cancel before, during or after it."""
+
+    def __init__(self, main: Callable[[], Awaitable[T]]) -> None:
+        self._main, self._scope, self._cancelled = main, trio.CancelScope(), False
+        self._token: trio.lowlevel.TrioToken | None = None
+
+    def run(self) -> T:
+        return trio.run(self._cancellable)
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        if self._token:
+            with suppress(trio.RunFinishedError):
+                self._token.run_sync_soon(self._scope.cancel)
+
+    async def _cancellable(self) -> Any:
+        self._token = trio.lowlevel.current_trio_token()
+        with self._scope:
+            return None if self._cancelled else await self._main()
 
 
 def _first(error: BaseException) -> BaseException:

@@ -76,10 +76,22 @@ async def _summed(me: Party, customers: Sequence[str], tag: str, pairs: int) -> 
     shape, step = (pairs, 2, group.POINT_BYTES), max(1, _BATCH_POINTS // (2 * pairs))
     sums: list[Pairs] = []
     for start in range(0, len(customers), step):
-        batch = [await me.receive_array(name, tag, np.uint8, shape) for name in customers[start : start + step]]
-        points = await me.compute(_added, sums + batch)
+        batch = {name: await me.receive_array(name, tag, np.uint8, shape) for name in customers[start : start + step]}
+        try:
+            points = await me.compute(_added, [*sums, *batch.values()])
+        except MalformedMessage:
+            _name_the_sender(batch, tag)
+            raise
         sums = [_pairs(points)]
     return points
+
+
+def _name_the_sender(batch: dict[str, Pairs], tag: str) -> None:
+    for name, pairs in batch.items():
+        try:
+            group.decode(pairs.reshape(-1, group.POINT_BYTES))
+        except MalformedMessage as error:
+            raise MalformedMessage(f"{name} sent the miner a malformed {tag!r}: {error}") from None
 
 
 def _added(messages: list[Pairs]) -> list[group.Point]:
@@ -96,7 +108,7 @@ def _logarithms(sums: list[group.Point], most: int) -> list[int]:
         point = group.add(point, one)
     found = [group.add(m, group.negate(h), one).format() for m, h in zip(sums[::2], sums[1::2])]
     if not known.keys() >= set(found):
-        raise MalformedMessage(f"the answers add up to no count from 0 to {most:,}: a customer broke the protocol")
+        raise MalformedMessage(f"the answers add up to no count from 0 to {most:,}: some customer sent a false one")
     return [known[total] for total in found]
 
 
