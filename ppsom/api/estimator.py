@@ -21,7 +21,7 @@ try:
     from sklearn.utils import check_random_state
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("ppsom.SOM needs scikit-learn: pip install 'ppsom[sklearn]'") from error
+    raise ImportError("ppsom.SOM needs scikit-learn: pip install scikit-learn") from error
 
 _PARAMS = ("shape", "topology", "mode", "epochs", "sigma", "learning_rate", "neighborhood", "degree", "scale", "bound")
 _OPENED = "ppsom.SOM opens the codebook and each column's mean and spread, and gathers them all in the fitted object."

@@ -40,7 +40,7 @@ def on_cluster(orders: Sequence[Order], address: str) -> Finished:
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask; install it with: pip install 'ppsom[dask]'") from None
+        raise InputError("--scheduler needs Dask; install it with: pip install distributed") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
