@@ -101,9 +101,13 @@ class Costs:
         return _total([piece(size) * times for size, times in _pieces(count, CHUNK)])
 
     def one_hot_min(self, rows: int, width: int, bits: int = 64, keep_least: bool = False) -> Price:
-        """With `keep_least`, `min_and_one_hot`. `reveal_argmin` adds an opening of 8 bytes a row."""
+        """With `keep_least`, `min_and_one_hot`."""
         pieces = _pieces(rows, rows_at_once(width))
         return _total([self._tournament(size, width, bits, keep_least) * times for size, times in pieces])
+
+    def reveal_argmin(self, rows: int, width: int, bits: int = 64) -> Price:
+        pieces = _pieces(rows, rows_at_once(width))
+        return _total([self._tournament(size, width, bits, opened=True) * times for size, times in pieces])
 
     def truncate(self, count: int, shift: int) -> Price:
         """For a shift from 1 to 56."""
@@ -194,8 +198,8 @@ class Costs:
             return Price(2, 5 * half, 2 * carry_chain.INDEX_BITS * half * OT_BYTES) * -(-low // carry_chain.DIGIT_BITS)
         return self._two_addends(count, high) + self._add(count, low, high)
 
-    def _tournament(self, rows: int, width: int, bits: int, keep_least: bool) -> Price:
-        price, before = Price(), 0
+    def _tournament(self, rows: int, width: int, bits: int, keep_least: bool = False, opened: bool = False) -> Price:
+        price, before = self.opening(8 * rows) * opened, 0
         way_down: list[Price] = []
         for size in group_sizes(width, rows, self._round_cost):
             groups, others = width // size * rows, size - 1
@@ -207,7 +211,7 @@ class Costs:
             if keep_least or width > size:
                 price += self.select(groups * others)
             if width > size:
-                way_down.append(self.logical_and(groups, others))
+                way_down.append(self.opening(8 * rows) if opened else self.logical_and(groups, others))
             before, width = width, width // size + width % size
         return price + _total(way_down)
 

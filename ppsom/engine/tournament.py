@@ -44,13 +44,29 @@ async def one_hot_min(x: Shared, axis: int = -1, bits: int = 64) -> Bits:
 
 async def argmin(x: Shared, axis: int = -1, bits: int = 64) -> Shared:
     """The index of the least value along the axis."""
-    index = await _index(x, axis, bits)
-    return await from_bits(index.bits(max(x.shape[axis] - 1, 1).bit_length()))
+    one_hot = (await _run(x, axis, bits, keep_least=False))[1]
+    index = Words(x.context, _marked(one_hot.share.reshape(len(one_hot), one_hot[0].size))).reshape(one_hot.shape[1:])
+    return await from_bits(index.bits(max(len(one_hot) - 1, 1).bit_length()))
 
 
 async def reveal_argmin(x: Shared, axis: int = -1, bits: int = 64, tag: str = "engine/winner") -> Array:
-    """The index of the least value along the axis, opened to all parties."""
-    return (await publish(await _index(x, axis, bits), tag)).astype(np.int64)
+    """The index of the least value along the axis, opened to all parties.
+
+    It is opened from the top, a level at a time. That takes no ANDs, and each part follows from the whole index.
+    """
+    values, shape, pieces = _columns(x, axis)
+    winners = np.empty(values.shape[1], np.int64)
+    for piece in pieces:
+        _, one_hot, levels = await _climb(x.context, values[:, piece], bits, keep_least=False)
+        place = (await publish(Words(x.context, _marked(one_hot)), tag)).view(np.int64)
+        for wins in reversed(levels):
+            others, groups, rows = wins.shape
+            group = np.minimum(place, groups)  # for a bye, one past the last
+            marks = wins[:, group % groups, np.arange(rows)] & (group < groups)
+            member = await publish(Words(x.context, _marked(marks, 1)), tag)
+            place = place + group * others + member.view(np.int64)
+        winners[piece] = place
+    return winners.reshape(shape)
 
 
 def group_sizes(width: int, rows: int, round_cost: int) -> tuple[int, ...]:
@@ -70,52 +86,44 @@ def _cheapest(width: int, rows: int, round_cost: int) -> tuple[int, tuple[int, .
     return min(options, default=(0, ()))
 
 
-async def _index(x: Shared, axis: int, bits: int) -> Words:
-    share = _front(x, axis)
-    one_hot = (await _in_pieces(x.context, share, bits, keep_least=False))[1]
-    index = np.bitwise_xor.reduce(one_hot * _places(len(share)))
-    return Words(x.context, index.astype(np.uint64).reshape(share.shape[1:]))
+def _marked(one_hot: Array, start: int = 0) -> Array:
+    """XOR shares of the place of each column's mark, counting from `start`."""
+    return np.bitwise_xor.reduce(one_hot * _places(start, start + len(one_hot))).astype(np.uint64)
 
 
 async def _run(x: Shared, axis: int, bits: int, keep_least: bool) -> tuple[Shared, Bits]:
     """The least values, if they are kept, and the one-hot array with `axis` moved to the front."""
-    share = _front(x, axis)
-    least, one_hot = await _in_pieces(x.context, share, bits, keep_least)
-    return x.like(least.reshape(share.shape[1:])), Bits(x.context, one_hot.reshape(share.shape))
+    values, shape, pieces = _columns(x, axis)
+    least, one_hot = np.zeros(values.shape[1], np.uint64), np.empty(values.shape, bool)
+    for piece in pieces:
+        least[piece], marks, levels = await _climb(x.context, values[:, piece], bits, keep_least)
+        for wins in reversed(levels):
+            marks = _seated(marks, await and_bits(x.context, marks[: wins.shape[1]], wins))
+        one_hot[:, piece] = marks
+    return x.like(least.reshape(shape)), Bits(x.context, one_hot.reshape(len(values), *shape))
 
 
-def _front(x: Shared, axis: int) -> Array:
-    return x.share.T if x.ndim in (1, 2) and axis == -1 else np.moveaxis(x.share, axis, 0)
-
-
-async def _in_pieces(context: Context, share: Array, bits: int, keep_least: bool) -> tuple[Array, Array]:
-    """`_play` on a bounded number of rows at a time, with all axes but the first flattened."""
-    bits = check_range("bits", bits, 1, 64)
-    width, rows = len(share), math.prod(share.shape[1:])
-    if not width:
+def _columns(x: Shared, axis: int) -> tuple[Array, tuple[int, ...], list[slice]]:
+    """The shares with a column for each tournament, the shape of the results, and the columns to play at once."""
+    share = x.share.T if x.ndim in (1, 2) and axis == -1 else np.moveaxis(x.share, axis, 0)
+    if not len(share):
         raise InputError("there is no least value along an empty axis")
-    values = share.reshape(width, rows)
-    least, one_hot = np.zeros(rows, np.uint64), np.empty((width, rows), bool)
-    step = rows_at_once(width)
-    for start in range(0, rows, step):
-        piece = slice(start, start + step)
-        least[piece], one_hot[:, piece] = await _play(context, values[:, piece].copy(), bits, keep_least)
-    return least, one_hot
+    rows, step = math.prod(share.shape[1:]), rows_at_once(len(share))
+    return share.reshape(len(share), rows), share.shape[1:], [slice(at, at + step) for at in range(0, rows, step)]
 
 
 def rows_at_once(width: int) -> int:
     return max(2 * CHUNK // width, 1)
 
 
-async def _play(context: Context, values: Array, bits: int, keep_least: bool) -> tuple[Array, Array]:
-    """One tournament for each column of shares: up to the least value, then back down to mark where it came from."""
-    rows, dealer = values.shape[1], isinstance(context.source, DealerSource)
+async def _climb(context: Context, values: Array, bits: int, keep_least: bool) -> tuple[Array, Array, list[Array]]:
+    """Play each column. Return the least if it is kept, the top's one-hot array, and the wins on each lower level."""
+    bits, values = check_range("bits", bits, 1, 64), np.ascontiguousarray(values)
+    rows, dealer, width = values.shape[1], isinstance(context.source, DealerSource), 0
     levels: list[Array] = []
-    one_hot, width = np.full((1, rows), context.first), 0
     for size in group_sizes(len(values), rows, context.source.round_cost):
         if len(values) == size and not keep_least and has_short_final(dealer, width * rows):
-            one_hot = await _short_final(context, values, bits, levels.pop())
-            break
+            return values[0], await _short_final(context, values, bits, levels[-1]), levels[:-1]
         width = len(values)
         members = values[: width // size * size].reshape(-1, size, rows).transpose(1, 0, 2)
         gaps, wins = await _winners(context, members, bits)
@@ -123,10 +131,8 @@ async def _play(context: Context, values: Array, bits: int, keep_least: bool) ->
         if keep_least or width > size:
             change = (await multiply_bits(context, wins, gaps[None]))[1].sum(axis=0)
             values = np.concatenate([members[0] + change, values[width // size * size :]])
-    for wins in reversed(levels):
-        later = await and_bits(context, one_hot[: wins.shape[1]], wins) if len(one_hot) > 1 else wins
-        one_hot = _seated(one_hot, later)
-    return values[0], one_hot
+    champion = np.full((1, rows), context.first)
+    return values[0], _seated(champion, levels[-1]) if levels else champion, levels[:-1]
 
 
 def has_short_final(dealer: bool, entries: int) -> bool:
@@ -183,5 +189,5 @@ def _groups(width: int, size: int) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _places(width: int) -> Array:
-    return np.arange(width, dtype=np.min_scalar_type(width))[:, None]
+def _places(start: int, stop: int) -> Array:
+    return np.arange(start, stop, dtype=np.min_scalar_type(stop))[:, None]

@@ -202,7 +202,12 @@ def test_a_tournament_with_a_short_final(monkeypatch):
 
 
 @pytest.mark.slow
-def test_an_opened_winner_is_all_that_shows(monkeypatch):
+@pytest.mark.parametrize("by_level", [False, True])
+def test_an_opened_winner_is_all_that_shows(by_level, monkeypatch):
+    if by_level:
+        monkeypatch.setattr(tournament, "group_sizes", lambda *_: (2, 2))
+        monkeypatch.setattr(wide, "WORTH_ROUNDS", 0)
+
     async def protocol(me, mine):
         return await engine.reveal_argmin(engine.summand(me, mine))
 

@@ -91,5 +91,5 @@ class Prices:
         price += costs.truncate(pairs, ROOM - 1 - ward.distance_bits(units))
         stride = max(units // _WARD_SAMPLES, 1)
         for alive in range(units - stride // 2, 1, -stride):
-            price += costs.one_hot_min(1, math.comb(alive, 2), ward.COST_BITS) * stride
+            price += costs.reveal_argmin(1, math.comb(alive, 2), ward.COST_BITS) * stride
         return price
