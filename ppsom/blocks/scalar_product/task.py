@@ -73,7 +73,7 @@ def longest(public: Public) -> int:
 
 def _outcome(public: Public, scaled: int | Fraction) -> Outcome:
     decimals = 2 * public.params["decimals"]
-    (number,), (text,) = nearest([scaled], decimals), written([scaled], decimals)
+    (number,), (text,) = nearest([int(scaled)], decimals), written([int(scaled)], decimals)
     return Outcome(result={"product": number, "exact": text})
 
 
