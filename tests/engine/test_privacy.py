@@ -211,7 +211,10 @@ def test_an_opened_winner_is_all_that_shows(by_level, monkeypatch):
     async def protocol(me, mine):
         return await engine.reveal_argmin(engine.summand(me, mine))
 
+    async def without_result(me, mine):
+        await protocol(me, mine)
+
     worlds = [{"p1": [0, 0, 0], "p2": [1, 2, 3], "p3": last} for last in ([9, 0, 2**50], [2**60, -5, 4])]
     assert_hides(protocol, worlds, ["p1", "p2"], preprocessing="dealer")
-    remove_mask(monkeypatch, 2)
-    assert_leaks(protocol, worlds, ["p1", "p2"], preprocessing="dealer")
+    remove_mask(monkeypatch, 2)  # which also spoils the result, so that is no longer returned
+    assert_leaks(without_result, worlds, ["p1", "p2"], preprocessing="dealer")
