@@ -19,6 +19,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from ppsom.crypto.generator import Generator
+from ppsom.errors import MalformedMessage
 from ppsom.runs.public import BOX
 from ppsom.runtime import Helper, Party
 
@@ -78,5 +79,7 @@ async def box(me: Party) -> None:
         if (one := await me.next_request(first, "dot/input")) is None:
             return
         two = await me.receive(second, "dot/input")
+        if one["step"] is not None and not 0 <= one["step"] < 2**48:
+            raise MalformedMessage(f"{first} sent the box a step that no run has")
         me.phase, me.step = one["phase"], one["step"]
         await me.send(one["receiver"], "dot/product", (one["vectors"] * two["vectors"]).sum(axis=0))

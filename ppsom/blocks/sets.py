@@ -11,10 +11,10 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from numpy.typing import NDArray
 
 from ppsom.blocks.inputs import given, listed
-from ppsom.errors import InputError
+from ppsom.errors import InputError, MalformedMessage
 from ppsom.runs import Public
 from ppsom.runtime import Party
-from ppsom.tables import Table
+from ppsom.tables import Table, limits
 from ppsom.tables.cells import undotted
 from ppsom.task import Holding, Prepared
 
@@ -54,7 +54,7 @@ def prepare_set(holding: Holding, public: Public) -> Prepared:
 
 
 def _digits(value: Any, where: str) -> str:
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise InputError(f"{where} is {value!r}; an item must be text or a whole number")
@@ -88,11 +88,18 @@ def sizes_disclosed(public: Public) -> str:
     )
 
 
-async def announce(me: Party, number: int, tag: str) -> dict[str, int]:
-    """Every party's `number`, in the parties' order."""
+async def announce(me: Party, number: int, tag: str, most: int = limits.ROWS) -> dict[str, int]:
+    """Every party's `number`, from 0 to `most`, in the parties' order."""
     await me.broadcast(tag, number)
-    numbers = {me.name: number, **await me.gather(tag)}
-    return {party: numbers[party] for party in me.parties}
+    return {party: number if party == me.name else await receive_size(me, party, tag, most) for party in me.parties}
+
+
+async def receive_size(me: Party, sender: str, tag: str, most: int) -> int:
+    """A number from 0 to `most`. It is checked here, because memory is then taken for that many things."""
+    size = await me.receive(sender, tag)
+    if not isinstance(size, int) or not 0 <= size <= most:
+        raise MalformedMessage(f"{sender} sent {me.name} a malformed {tag!r}: not a number from 0 to {most:,}")
+    return size
 
 
 async def draw_salt(me: Party, drawer: str, tag: str) -> bytes:

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from ppsom.blocks.inputs import given
-from ppsom.blocks.sets import utf8
+from ppsom.blocks.sets import receive_size, utf8
 from ppsom.engine.ot import transfer
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
+from ppsom.tables import limits
 from ppsom.task import Holding, Prepared, Protocol, Task
 
 BLOCK = 256
+MAX_LENGTH = 100_000_000  # bytes of a string
 
 
 async def offer(me: Party, receiver: str, pair: tuple[bytes, bytes], *, tag: str = "transfer") -> None:
@@ -22,7 +24,8 @@ async def offer(me: Party, receiver: str, pair: tuple[bytes, bytes], *, tag: str
     Learns: the receiver gets its choice, and how many blocks of 256 bytes the longer string fills. The sender gets
     nothing.
     """
-    length = (max(map(len, pair)) // BLOCK + 1) * BLOCK
+    limits.check(longest := max(map(len, pair)), MAX_LENGTH, "bytes", "a string to transfer")
+    length = (longest // BLOCK + 1) * BLOCK
     padded = b"".join((string + b"\1").ljust(length, b"\0") for string in pair)
     await me.send(receiver, f"{tag}/length", length)
     await transfer.send_chosen(me, receiver, np.frombuffer(padded, np.uint8).reshape(1, 2, length))
@@ -30,7 +33,7 @@ async def offer(me: Party, receiver: str, pair: tuple[bytes, bytes], *, tag: str
 
 async def choose(me: Party, sender: str, bit: int, *, tag: str = "transfer") -> bytes:
     """Return string number `bit` of the pair that `sender` offers."""
-    length = await me.receive(sender, f"{tag}/length")
+    length = await receive_size(me, sender, f"{tag}/length", MAX_LENGTH + BLOCK)
     padded = await transfer.receive_chosen(me, sender, np.array([bit], np.uint8), length)
     return padded.tobytes().rstrip(b"\0")[:-1]
 

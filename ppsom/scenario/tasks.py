@@ -13,7 +13,7 @@ from ppsom.task.pooling import pooled
 
 @attrs.frozen
 class Entry:
-    """`attacks` are modules below `ppsom.leakage.attacks`, each with a tuple ATTACKS. A task with a reference has `plain`."""
+    """`attacks` are modules below `ppsom.leakage.attacks`, each with a tuple ATTACKS."""
 
     task: str
     protocols: dict[str, str]
@@ -59,6 +59,7 @@ def entry(task: str) -> Entry:
 
 
 def protocol_names(task: str) -> list[str]:
+    """A task's own protocols, and `plain` if it has a reference."""
     return [*entry(task).protocols, *["plain"] * bool(find_task(task).reference)]
 
 

@@ -60,3 +60,11 @@ def test_a_corrupt_byte_ends_the_secure_union(tmp_path, tag, byte, message):
     keys = {"task": "union", "preprocessing": "dealer", "tape_seed": 1, "party": parties, "fault": [fault]}
     with pytest.raises(ppsom.RunError, match=message):
         ppsom.run(keys, tmp_path / "run")
+
+
+@pytest.mark.parametrize(("task", "protocol"), [("union", "paper"), ("intersection-size", "secure")])
+def test_a_corrupt_size_is_refused_before_memory_is_taken(tmp_path, task, protocol):
+    parties = [{"name": name, "input": ["x"]} for name in "ab"]
+    fault = {"kind": "corrupt", "party": "a", "byte": 4}
+    with pytest.raises(ppsom.MalformedMessage, match="a sent b a malformed.*not a number from 0"):
+        ppsom.run({"task": task, "protocol": protocol, "party": parties, "fault": [fault]}, tmp_path / "run")

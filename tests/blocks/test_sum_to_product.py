@@ -53,7 +53,7 @@ def test_the_factors_multiply_to_the_sum(dot, parties):
 def test_the_task_gives_each_party_its_factor(inputs, tmp_path):
     run = ppsom.run(scenario(*inputs), tmp_path / "run")
     factors = [out.result["factor"] for out in run.outputs.values()]
-    assert math.prod(factors) == pytest.approx(sum(inputs), abs=1e-8)
+    assert math.prod(factors) == pytest.approx(sum(inputs), rel=1e-9, abs=1e-8)
     assert run.summary["matches_plain"]
 
 

@@ -1,7 +1,8 @@
-"""Every scenario in scenarios/: it runs, it replays, and no crash makes it hang or answer wrongly."""
+"""Every scenario in scenarios/: it runs, it replays, and and no crash or corrupt byte makes it hang."""
 
 import random
 import tomllib
+from collections import Counter
 
 import pytest
 
@@ -10,7 +11,7 @@ from ppsom.runtime.bus import Bus
 from ppsom.runtime.faults import Fault, plant
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
-from ppsom.scenario.tasks import TASKS
+from ppsom.scenario.tasks import TASKS, find_protocol, protocol_names
 from ppsom.transcript.recorder import Recorder
 from tests.support import SCENARIOS
 
@@ -56,3 +57,48 @@ def test_a_crash_at_any_point_fails_the_run_and_names_the_party(name, points, tm
             plant(bus, [Fault(kind="crash", party=actor, after=after)])
             with pytest.raises(ppsom.PartyFailed, match=f"^{actor} crashed after {after} sends"):
                 job.simulate(tape_seed=1, bus=bus)
+
+
+def test_every_protocol_on_offer_exists():
+    assert protocol_names("sum-to-product") == ["paper"]
+    assert all(find_protocol(task, name).run for task in TASKS for name in protocol_names(task))
+
+
+def corrupted(job, actor, after, most):
+    """The error of a run with one last byte inverted, if it has one. An actor that sends `most` messages is crashed."""
+    bus = Bus(job.public.actors, Recorder(payloads=False))
+    fuses = [Fault(kind="crash", party=name, after=most) for name in job.public.actors[:8]]
+    plant(bus, [Fault(kind="corrupt", party=actor, after=after, byte=-1), *fuses])
+    try:
+        job.compare(job.simulate(tape_seed=1, bus=bus))
+    except ppsom.Error as error:
+        return error
+    return None
+
+
+QUICK = [("em", "secure"), ("frequency", "secure"), ("oblivious-transfer", "secure"), ("union", "paper")]
+WAYS = [
+    pytest.param(name, protocol, marks=[] if (name, protocol) in QUICK else pytest.mark.slow)
+    for name, keys in SHIPPED.items()
+    for protocol in (TASKS[keys["task"]].protocols if keys["task"] in TASKS.keys() - {"som"} else [None])
+]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(("name", "protocol"), WAYS)
+def test_a_corrupt_last_byte_ends_in_a_result_or_an_error(name, protocol, tmp_path):
+    """It strikes an actor's first and last message with each tag; of many, a seeded few."""
+    file, overrides = settings(name, True, tmp_path)
+    job = prepare(load_scenario(file, overrides | ({"protocol": protocol} if protocol else {})))
+    sent, first, last = Counter(), {}, {}
+    for message in job.simulate(tape_seed=1).transcript:
+        last[message.tag] = message.sender, sent[message.sender]
+        first.setdefault(message.tag, last[message.tag])
+        sent[message.sender] += 1
+    points = sorted({*first.values(), *last.values()})
+    for actor, after in random.Random(name).sample(points, min(len(points), 16)):
+        error = corrupted(job, actor, after, most := 50 * max(sent.values()) + 5000)
+        assert f"crashed after {most}" not in str(error)
+        assert "MemoryError" not in str(error)
+        if "not a point of the curve" in str(error) and name != "union":
+            assert f"{actor} sent" in str(error) or f"from {actor})" in str(error)
