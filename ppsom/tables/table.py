@@ -63,7 +63,7 @@ class Table:
     _line_word: str = "line"
     _unnamed: frozenset[str] = frozenset()
     _declared_text: frozenset[str] = frozenset()
-    _blanks: Blanks = Blanks()
+    _blanks: Blanks = attrs.Factory(Blanks)
     _by_key: dict[str, str] = attrs.field(init=False)
 
     @_by_key.default
