@@ -10,7 +10,7 @@ from ppsom.report.traffic import MOST_TAGS, traffic
 from ppsom.runs.reader import Run
 
 # What a party knows of a run. The rest of the summary is drawn from everybody's inputs, errors and traffic.
-_PUBLIC = ("status", "discloses", "warnings")
+_PUBLIC = ("status", "discloses")
 
 
 def run_page(run: Run, party: str | None, audit: bool | None) -> tuple[str, Results]:
@@ -43,4 +43,5 @@ def run_page(run: Run, party: str | None, audit: bool | None) -> tuple[str, Resu
 
 def _own_summary(run: Run, party: str) -> dict[str, Any]:
     settled = getattr(run.outputs.get(party), "params", {})
-    return {key: run.summary[key] for key in _PUBLIC} | {"params": run.public.params | settled}
+    warnings = [warning for warning in run.summary["warnings"] if warning not in run.summary["file_warnings"]]
+    return {key: run.summary[key] for key in _PUBLIC} | {"params": run.public.params | settled, "warnings": warnings}

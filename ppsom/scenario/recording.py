@@ -83,6 +83,7 @@ def recording(
         "params": public.params,
         "discloses": job.discloses(),
         "warnings": list(warnings),
+        "file_warnings": job.warnings,
         **dict.fromkeys(("cost", "matches_plain", "seconds", "network_seconds")),
         **facts,
     }

@@ -84,3 +84,10 @@ def test_bad_requests_write_nothing(tmp_path, capsys, options, message):
     ring(tmp_path)
     assert main(["report", str(tmp_path), *options]) == 2
     assert message in capsys.readouterr().err and not list(tmp_path.glob("*.html"))
+
+
+def test_a_warning_about_anothers_file_is_left_out(tmp_path):
+    (tmp_path / "bens-file.csv").write_text("x,y\n1,2\n,\n3,4\n")
+    run = som(tmp_path / "run", {"ann": {"z": [1.0, 2]}, "ben": tmp_path / "bens-file.csv"})
+    assert "bens-file" in everything_in(page_of(run))
+    assert "bens-file" not in everything_in(page_of(run, "ann"))
