@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import attrs
 
@@ -26,6 +27,8 @@ def audit_record(
 ) -> Audit:
     """Try every attack from the view of every coalition; by default, of those worth trying."""
     chosen, notes = worth_trying(run.public) if coalitions is None else (coalitions, [])
+    in_memory: list[Any] = [dict(files) for files in (run.inputs, run.tapes, run.outputs, run.disclosed)]
+    run = Record(run.public, run.transcript, *in_memory)
     world = View(run.public.actors, run.public, dict(run.inputs), {}, dict(run.outputs), dict(run.disclosed), ())
     findings: list[Finding] = []
     tried: list[Coalition] = []

@@ -1,6 +1,9 @@
 """A coalition's view: all that an attack is given."""
 
+from collections import defaultdict
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -27,12 +30,20 @@ class View:
 
     def select(self, tag: str = "*", *, sender: str | None = None, receiver: str | None = None) -> list[Message]:
         """The messages whose tag matches the glob `tag`, in the transcript's order."""
-        tags = {name for name in {message.tag for message in self.messages} if fnmatchcase(name, tag)}
-        return [
-            message
-            for message in self.messages
-            if message.tag in tags and sender in (None, message.sender) and receiver in (None, message.receiver)
+        found = [
+            places
+            for (name, source, target), places in self._places.items()
+            if sender in (None, source) and receiver in (None, target) and fnmatchcase(name, tag)
         ]
+        return [self.messages[place] for place in sorted(chain.from_iterable(found))]
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, str, str], list[int]]:
+        """Where the messages of each tag and link stand, so that an attack can select often."""
+        places = defaultdict(list)
+        for place, message in enumerate(self.messages):
+            places[message.tag, message.sender, message.receiver].append(place)
+        return places
 
     def __repr__(self) -> str:
         return f"<View of {', '.join(self.coalition)}: {len(self.messages)} messages>"
