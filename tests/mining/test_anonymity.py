@@ -140,3 +140,10 @@ def test_the_audit_reads_uniform_groups_and_nothing_from_mixed_ones(tmp_path):
     assert (tmp_path / "run/parties/station/table.csv").read_text().count("*") == run.results["station"]["suppressed"]
     mixed = {"zip": [str(row // 2) for row in range(60)], "ill": ["y", "n"] * 30}
     assert not ppsom.audit(simulated(alone("k-anonymity", mixed, k=2, label="ill"))).findings
+
+
+def test_searching_in_blocks_links_the_same_rows(monkeypatch):
+    codes = np.random.default_rng(0).integers(3, size=(200, 7))
+    whole = grouping.link(codes, 4)
+    monkeypatch.setattr(grouping, "_BLOCK", 7)
+    assert grouping.link(codes, 4).parent == whole.parent

@@ -6,6 +6,7 @@ most `ratio(k)` rows that share no edge, so suppressing what varies in each cost
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -19,6 +20,7 @@ Numbers = NDArray[np.intp]
 Progress = Callable[[int, int], None]
 
 _ROOT = -1
+_BLOCK = 1 << 15  # nodes compared at once
 
 
 @attrs.frozen(eq=False)
@@ -38,32 +40,55 @@ def ratio(k: int) -> int:
 
 def check_size(codes: Numbers, k: int, where: str) -> None:
     """Refuse a search that would take too long: each row with under k copies is compared with all distinct rows."""
-    _, copies = np.unique(codes, axis=0, return_counts=True)
+    copies = _distinct(codes)[2]
     work = int((copies < k).sum()) * len(copies) * codes.shape[1]
     limits.check(work, MOST_COMPARISONS, "comparisons of cells (rare rows × distinct rows × columns)", where)
 
 
 def link(codes: Numbers, k: int, progress: Progress = lambda done, total: None) -> Forest:
     """While a tree has under k rows, link its root to the nearest row outside it. Memory is linear in the rows."""
-    distinct, node, copies = np.unique(codes, axis=0, return_inverse=True, return_counts=True)
-    rows = np.split(np.argsort(node.ravel(), kind="stable"), np.cumsum(copies)[:-1])
+    distinct, node, copies = _distinct(codes)
+    rows = np.split(np.argsort(node, kind="stable"), np.cumsum(copies)[:-1])
     order = np.argsort(-copies, kind="stable")  # so that a tie goes to the row with most copies to spare
-    columns = [column.astype(np.min_scalar_type(column.max())) for column in distinct[order].T]
-    size, parent, root = copies[order].tolist(), [_ROOT] * len(order), np.arange(len(order), dtype=np.int32)
-    far, weight = len(columns) + 1, 0
+    columns = np.ascontiguousarray(distinct[order].T)
+    size, parent, root = copies[order].tolist(), [_ROOT] * len(order), np.arange(len(order))
+    trees, weight = [[start] for start in range(len(order))], 0
     for start in range(len(order)):
         while size[top := int(root[start])] < k:
-            inside = root == top
-            distance = np.zeros(len(order), np.min_scalar_type(far))
-            for column in columns:
-                distance += (column != column[top]).view(np.uint8)
-            distance[inside] = far
-            parent[top] = nearest = int(distance.argmin())
-            weight += int(distance[nearest])
-            size[root[nearest]] += size[top]
-            root[inside] = root[nearest]
+            inside = np.array(trees[top])
+            parent[top], distance = _nearest(columns, top, inside)
+            root[inside] = joined = root[parent[top]]
+            weight += distance
+            size[joined] += size[top]
+            trees[joined] += trees[top]
+            trees[top] = []
         progress(start + 1, len(order))
     return Forest([rows[node].tolist() for node in order], parent, root.tolist(), weight)
+
+
+def _distinct(codes: Numbers) -> tuple[NDArray[Any], Numbers, Numbers]:
+    """The distinct rows in order, each row's place among them, and their copies: `np.unique`, but far faster."""
+    codes = codes.astype(np.min_scalar_type(codes.max()))
+    order = np.lexsort(codes.T[::-1])
+    new = np.append(True, np.diff(codes[order], axis=0).any(axis=1))
+    node = np.empty_like(order)
+    node[order] = np.cumsum(new) - 1
+    return codes[order[new]], node, np.bincount(node)
+
+
+def _nearest(columns: NDArray[Any], node: int, inside: Numbers) -> tuple[int, int]:
+    """The first of the nodes nearest to `node` that are not `inside`, and its distance, which is never under 1."""
+    far = len(columns) + 1
+    nearest, least, counter = 0, far, np.min_scalar_type(far)
+    for start in range(0, columns.shape[1], _BLOCK):
+        differs = columns[:, start : start + _BLOCK] != columns[:, node, None]
+        distance = differs.view(np.uint8).sum(axis=0, dtype=counter)
+        distance[inside[inside // _BLOCK == start // _BLOCK] - start] = far
+        if distance[best := int(distance.argmin())] < least:
+            nearest, least = start + best, int(distance[best])
+        if least == 1:
+            break
+    return nearest, least
 
 
 def cut(forest: Forest, k: int) -> list[list[int]]:
