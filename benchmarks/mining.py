@@ -1,7 +1,7 @@
 """The mining tasks on whole tables, each under its default protocol. The goal for each is a minute.
 
 The tables are read from the folder that PPSOM_TABLES names, by default scenarios/data. docs/mining.md describes those
-that are not bundled. A job whose table is absent is skipped.
+that are not bundled. A job whose table is absent is skipped. Those called invented are drawn here, from a fixed seed.
 """
 
 import os
@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import ppsom
 from benchmarks.common import DATA, Row, show
@@ -23,11 +25,41 @@ def split(task: str, table: str, opened: str, **params: Any) -> dict[str, Any]:
     return {"task": task, "partition": "horizontal", "open": [opened], "params": params, "split": dealt}
 
 
+def alone(task: str, data: Any, opened: tuple[str, ...] = (), **params: Any) -> dict[str, Any]:
+    """A scenario with one party, whose data is a table's name or its columns."""
+    table = {"data": str(TABLES / f"{data}.csv"), "id": "id"} if isinstance(data, str) else {"data": data}
+    return {"task": task, "open": list(opened), "params": params, "party": [{"name": "owner", **table}]}
+
+
+def invented(rows: int, columns: int, values: int) -> dict[str, list[str]]:
+    cells = np.random.default_rng(rows).integers(values, size=(columns, rows))
+    return {f"a{column}": list(map(str, row)) for column, row in enumerate(cells)}
+
+
+def screening(records: int, rules: int, columns: int = 10) -> dict[str, Any]:
+    """Invented records, rules with about three clauses each, and as many forbidden rules with a clause a column."""
+    cares = np.random.default_rng(0).random((columns, rules)) < 3 / columns
+    clauses = {
+        name: np.where(care, cells, "") for (name, cells), care in zip(invented(rules, columns, 4).items(), cares)
+    }
+    holder = {"name": "holder", "data": invented(records, columns, 4), "forbidden": invented(rules, columns, 5)}
+    ruler = {"name": "ruler", "data": clauses | {"class": [f"class {rule % 5}" for rule in range(rules)]}}
+    return {"task": "classify", "party": [holder, ruler]}
+
+
 JOBS = [
     ("ID3, car", split("id3", "car", "levels", label="class")),
     ("ID3, mushroom", split("id3", "mushroom", "levels", label="class")),
     ("Association rules, groceries", split("association-rules", "groceries", "levels", support=0.01, confidence=0.3)),
     ("EM, wine", split("em", "wine", "iterations", clusters=3, label="cultivar")),
+    ("k-anonymity, adult, k = 5", alone("k-anonymity", "adult", k=5, label="income")),
+    ("k-anonymity, 30,000 × 14 invented, k = 5", alone("k-anonymity", invented(30_000, 14, 6), k=5)),
+    ("Frequency, 10,000 invented customers", alone("frequency", invented(10_000, 1, 2))),
+    ("Naive Bayes, votes, 3 sites", split("naive-bayes", "votes", "levels", label="party")),
+    ("Naive Bayes, mushroom, 3 sites", split("naive-bayes", "mushroom", "levels", label="class")),
+    ("Naive Bayes, votes, 435 customers", alone("naive-bayes", "votes", ("levels",), label="party")),
+    ("Classify, 1,000 invented records by 50 rules", screening(1_000, 50)),
+    ("Classify, 10,000 invented records by 50 rules", screening(10_000, 50)),
 ]
 
 
@@ -43,9 +75,9 @@ def checked(job: str, scenario: dict[str, Any]) -> Row:
     )
 
 
-def measure(jobs: list[tuple[str, dict[str, Any]]] = JOBS) -> list[Row]:
+def measure() -> list[Row]:
     rows = []
-    for job, scenario in jobs:
+    for job, scenario in JOBS:
         holders = scenario.get("party") or [scenario["split"]]
         paths = [Path(holder["data"]) for holder in holders if isinstance(holder.get("data"), str)]
         if absent := [path for path in paths if not path.exists()]:
