@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -94,6 +95,14 @@ def test_the_table_is_accurate_and_keeps_exact_ties():
     table, x = plain.x_ln_x(5000), np.arange(1, 5001)
     assert np.allclose(table[1:] / 2 ** plain.fraction_bits(5000), x * np.log(x), rtol=1e-12)
     assert table[9] - table[6] - table[3] == 3 * (table[3] - table[2] - table[1])
+
+
+def test_the_table_is_the_same_whatever_the_machines_logarithm(monkeypatch):
+    table, log = plain.x_ln_x(200), math.log
+    for prime in (2, 3, 97, 199):
+        assert table[prime] == prime * round(2**48 * float(Decimal(prime).ln()))
+    monkeypatch.setattr(math, "log", lambda x: math.nextafter(log(x), 0))
+    assert (plain.x_ln_x(200) == table).all()
 
 
 @pytest.mark.parametrize("terms", [2, 8])

@@ -1,11 +1,13 @@
 """ID3 on pooled rows, and the table of x ln x that `secure` shares with it."""
 
-import math
 from collections.abc import Callable
 
+import gmpy2
 import numpy as np
 
 from ppsom.mining.id3.tree import Growth, Ints, Tallies, Tree
+
+_FLOAT64 = gmpy2.ieee(64)
 
 
 def fraction_bits(rows: int) -> int:
@@ -17,14 +19,15 @@ def x_ln_x(rows: int) -> Ints:
     """x ln x in fixed point, for x from 0 to `rows`.
 
     Only the logarithms of primes are rounded, and the others are their sums. So scores that are equal as real numbers
-    are equal here, and rounding never breaks a tie.
+    are equal here, and rounding never breaks a tie. They are MPFR's, which are the same on every machine: sites pick
+    from the table by shares, so an entry that differed between two of them would spoil others too.
     """
     logarithms, one = np.zeros(rows + 1, np.int64), 1 << fraction_bits(rows)
     for prime in range(2, rows + 1):
         if not logarithms[prime]:
-            power = prime
+            power, logarithm = prime, round(one * float(_FLOAT64.log(prime)))
             while power <= rows:
-                logarithms[power::power] += round(one * math.log(prime))
+                logarithms[power::power] += logarithm
                 power *= prime
     return logarithms * np.arange(rows + 1)
 
