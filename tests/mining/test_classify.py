@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 import ppsom
+from ppsom.engine.dealer import DealerSource
 from ppsom.errors import InputError
 from ppsom.mining.classify import paper, task
 from tests.mining.records import found, job, simulated
 from tests.mining.test_sites_apart import apart
-from tests.planting import assert_hides, assert_leaks
+from tests.planting import assert_hides, assert_leaks, zeroed
 from tests.support import DATA, SCENARIOS
 
 SHIPPED = SCENARIOS / "classify.toml"
@@ -123,6 +124,13 @@ OTHER_BREACH = [(RECORDS, rules, table("z..", "x.p")) for rules in (RULES, table
 )
 def test_neither_party_learns_more_than_its_result(worlds, party, preprocessing):
     assert_hides(None, [screening(*world, "secure", preprocessing) for world in worlds], [party], runs=8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("worlds", "party"), [(OTHER_RECORDS, "ruler"), (OTHER_RULES, "holder")])
+def test_the_leak_test_sees_selections_with_no_masks(worlds, party, monkeypatch):
+    monkeypatch.setattr(DealerSource, "bit_triples", zeroed(DealerSource.bit_triples))
+    assert_leaks(None, [screening(*world, "secure", "dealer") for world in worlds], [party], runs=8)
 
 
 def test_the_leak_test_sees_a_stream_with_no_fresh_pads(monkeypatch):
