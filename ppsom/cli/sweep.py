@@ -8,7 +8,7 @@ from ppsom.errors import InputError
 from ppsom.report.writing import write_report
 from ppsom.scenario.loading import blaming
 from ppsom.scenario.sweep import sweep
-from ppsom.scenario.sweep_grid import parse_values
+from ppsom.scenario.sweep.grid import parse_values
 
 _FAILURES_SHOWN = 10
 

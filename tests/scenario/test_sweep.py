@@ -7,7 +7,7 @@ import pytest
 import ppsom
 from ppsom.cli.main import main
 from ppsom.scenario.sweep import sweep
-from ppsom.scenario.sweep_grid import parse_values
+from ppsom.scenario.sweep.grid import parse_values
 from tests.support import DATA
 
 CODE = """

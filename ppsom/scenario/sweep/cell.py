@@ -12,8 +12,8 @@ from ppsom.runs.plain_json import jsonable
 from ppsom.runs.reader import Run
 from ppsom.scenario.auditing import audit
 from ppsom.scenario.running import run
-from ppsom.scenario.sweep_grid import Cell, Wishes
-from ppsom.scenario.sweep_quality import map_quality
+from ppsom.scenario.sweep.grid import Cell, Wishes
+from ppsom.scenario.sweep.quality import map_quality
 
 Row = dict[str, Any]
 

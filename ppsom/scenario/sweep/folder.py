@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ppsom.errors import InputError
-from ppsom.scenario.sweep_cell import FINDING, MEASURES, QUALITY, Row
-from ppsom.scenario.sweep_grid import Cell, Wishes
+from ppsom.scenario.sweep.cell import FINDING, MEASURES, QUALITY, Row
+from ppsom.scenario.sweep.grid import Cell, Wishes
 from ppsom.tables import write_csv
 
 

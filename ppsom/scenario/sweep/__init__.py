@@ -11,10 +11,10 @@ import attrs
 from ppsom.errors import InputError
 from ppsom.runtime.party import Progress
 from ppsom.scenario.loading import Source
-from ppsom.scenario.sweep_cell import Row
-from ppsom.scenario.sweep_folder import SweepFolder
-from ppsom.scenario.sweep_grid import Wishes, plan_cells
-from ppsom.scenario.sweep_workers import on_cluster, on_cores
+from ppsom.scenario.sweep.cell import Row
+from ppsom.scenario.sweep.folder import SweepFolder
+from ppsom.scenario.sweep.grid import Wishes, plan_cells
+from ppsom.scenario.sweep.workers import on_cluster, on_cores
 
 
 @attrs.frozen

@@ -7,8 +7,8 @@ from pathlib import Path
 import joblib
 
 from ppsom.errors import InputError, RunError
-from ppsom.scenario.sweep_cell import Row, failed, run_cell
-from ppsom.scenario.sweep_grid import Cell, Wishes
+from ppsom.scenario.sweep.cell import Row, failed, run_cell
+from ppsom.scenario.sweep.grid import Cell, Wishes
 
 Order = tuple[Cell, Wishes, Path]
 Finished = Generator[tuple[int, list[Row]], None, None]
