@@ -11,7 +11,7 @@ from ppsom.engine.arrays import Bits, Shared, Words, concatenate, stack
 from ppsom.engine.compare import absolute, equal, greater, greater_equal, less, less_equal, negative
 from ppsom.engine.convert import from_bits, to_bits, to_shared, to_words
 from ppsom.engine.costs import Costs
-from ppsom.engine.dealer import DEALER, deal
+from ppsom.engine.dealer import deal
 from ppsom.engine.division import Normalised, divide, normalise, truncate
 from ppsom.engine.indexing import lookup, one_hot
 from ppsom.engine.logic import all_of as all
@@ -21,6 +21,7 @@ from ppsom.engine.sharing import constant, private, publish, refresh, reveal, su
 from ppsom.engine.state import context
 from ppsom.engine.tournament import argmin, min_and_one_hot, one_hot_min, reveal_argmin
 from ppsom.errors import InputError
+from ppsom.runs.public import DEALER
 from ppsom.runtime import Party
 
 __all__ = [

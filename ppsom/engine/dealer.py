@@ -19,9 +19,9 @@ from ppsom.engine import recipes
 from ppsom.engine.source import Parts, Source
 from ppsom.engine.work import run_kernel
 from ppsom.errors import MalformedMessage
+from ppsom.runs.public import DEALER
 from ppsom.runtime import Party
 
-DEALER = "dealer"
 SEED, REQUEST, CORRECTION = "dealer/seed", "dealer/request", "dealer/correction"
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.crypto.generator import KEY_BYTES, Generator
-from ppsom.engine.dealer import DEALER, DealerSource
+from ppsom.engine.dealer import DealerSource
 from ppsom.engine.source import Source
 from ppsom.errors import InputError
+from ppsom.runs.public import DEALER
 from ppsom.runtime import Party
 
 Combine = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]

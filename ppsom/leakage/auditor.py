@@ -14,6 +14,7 @@ from ppsom.leakage.scoring import score
 from ppsom.leakage.scoring.hits import ENOUGH
 from ppsom.leakage.scoring.score import MARGIN, Score
 from ppsom.runs import Outcome, Record, View
+from ppsom.runs.public import DEALER
 from ppsom.runs.record import VIEW_BYTES
 
 _FITTED = "that the coalition knows four fifths of the victim's rows, and fits a linear map to them"
@@ -53,9 +54,9 @@ def audit_record(
 
 def _dealer_colludes(view: View) -> bool:
     """Whether the coalition has a party, and a dealer that took part in the run."""
-    if "dealer" not in view.coalition or set(view.coalition).isdisjoint(view.public.parties):
+    if DEALER not in view.coalition or set(view.coalition).isdisjoint(view.public.parties):
         return False
-    return not view.complete or any(message.sender == "dealer" for message in view.messages)
+    return not view.complete or any(message.sender == DEALER for message in view.messages)
 
 
 def examine(attack: Attack, view: View, world: View) -> list[Finding]:

@@ -4,8 +4,8 @@ from typing import Any
 
 import attrs
 
-BOX = "box"
-HELPERS = ("dealer", "miner", "matcher", BOX)
+DEALER, MINER, MATCHER, BOX = "dealer", "miner", "matcher", "box"
+HELPERS = (DEALER, MINER, MATCHER, BOX)
 
 
 def _names(names: Any) -> tuple[str, ...]:

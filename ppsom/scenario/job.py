@@ -9,6 +9,7 @@ from ppsom import runtime
 from ppsom.errors import InputError, suggest
 from ppsom.runs import Public, Record
 from ppsom.runs.plain_json import jsonable
+from ppsom.runs.public import DEALER
 from ppsom.runtime import Helper, Simulation
 from ppsom.scenario import own_code, tasks
 from ppsom.scenario.holdings import file_params, holdings
@@ -34,7 +35,7 @@ class Job:
 
     def discloses(self) -> list[str]:
         dealer = "The dealer is told sizes only, but is trusted: together with any one party it can unmask the others."
-        return [*self.protocol.discloses(self.public), *([dealer] if "dealer" in self.public.helpers else [])]
+        return [*self.protocol.discloses(self.public), *([dealer] if DEALER in self.public.helpers else [])]
 
     def simulate(self, **options: Any) -> Simulation:
         """Run in this process; `options` are those of `runtime.simulate`."""

@@ -20,6 +20,7 @@ from ppsom.blocks.scalar_product.task import discloses, longest, product_bound, 
 from ppsom.engine.ot import transfer
 from ppsom.engine.ot.pads import word_pads
 from ppsom.runs import Public
+from ppsom.runs.public import DEALER
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 
@@ -38,7 +39,7 @@ async def secure_product(me: Party, values: Sequence[Number], within: Range, *, 
     """
     scaled, (peer,) = within.scale(values), me.peers
     bound = product_bound(within, len(scaled))
-    if "dealer" in me.helpers:
+    if DEALER in me.helpers:
         return Fraction(await dealt_product(me, scaled, bound, tag), within.denominator**2)
     moduli = _primes(bound)
     primes, step = np.array(moduli, np.uint64), max(1, _CHUNK // (_BITS * len(moduli)))

@@ -11,6 +11,7 @@ from ppsom.engine.product.layout import Layout, Span, Workload
 from ppsom.engine.product.method import Accumulator, Method
 from ppsom.engine.product.words import Words
 from ppsom.errors import InputError
+from ppsom.runs.public import DEALER
 from ppsom.runtime import Party
 
 MethodName = Literal["dealer", "ot", "ring-lwe"]
@@ -47,7 +48,7 @@ class PrivateMatrix:
     ) -> "PrivateMatrix":
         """Register this party's block of integers, read modulo 2**64. `method` overrides the choice."""
         words = _own_words(me, layout, block)
-        method = method or choose_method(layout, work, "dealer" in me.helpers)
+        method = method or choose_method(layout, work, DEALER in me.helpers)
         if method == "ot":
             return cls(oblivious.Oblivious(me, layout, words, work))
         if method == "ring-lwe":
@@ -55,7 +56,7 @@ class PrivateMatrix:
             from ppsom.engine.product.lattice import Lattice  # loads numba, which only this method needs
 
             return cls(Lattice(me, layout, words, work))
-        if method != "dealer" or "dealer" not in me.helpers:
+        if method != "dealer" or DEALER not in me.helpers:
             raise InputError(f"this run has no product method {method!r}")
         with_dealer = dealt.Dealt(me, layout, words, work)
         await with_dealer.start()

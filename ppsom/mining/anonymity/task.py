@@ -12,8 +12,8 @@ from msgspec import Meta
 from ppsom.errors import InputError
 from ppsom.mining.anonymity import grouping
 from ppsom.mining.anonymity.release import STAR, Columns, anonymise, coded, smallest_group
-from ppsom.mining.frequency.customers import MINER
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MINER
 from ppsom.runtime import Party
 from ppsom.tables import Table
 from ppsom.task import Holding, Prepared, Protocol, Task

@@ -12,8 +12,8 @@ from ppsom.mining import categories
 from ppsom.mining.bayes import model
 from ppsom.mining.bayes.task import ANALYST, as_written, customers, from_customers, outcome, questionnaire
 from ppsom.mining.frequency import counting
-from ppsom.mining.frequency.customers import MINER
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MINER
 from ppsom.runtime import Helper, Party
 
 Adder = Callable[[Party, Sequence[int], Range], Awaitable[list[Fraction]]]

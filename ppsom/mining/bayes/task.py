@@ -16,8 +16,9 @@ from ppsom.blocks.columns import Levels, common_names, respelled
 from ppsom.errors import InputError
 from ppsom.mining import categories
 from ppsom.mining.bayes import model
-from ppsom.mining.frequency.customers import MINER, as_customers, check_customers
+from ppsom.mining.frequency.customers import as_customers, check_customers
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MINER
 from ppsom.tables import limits
 from ppsom.task import Holding, Prepared, Task
 

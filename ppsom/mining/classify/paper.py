@@ -23,10 +23,10 @@ from ppsom.mining.classify import streams
 from ppsom.mining.classify.rules import Row
 from ppsom.mining.classify.task import Sizes, classified, result_discloses, verdict
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MATCHER
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 
-MATCHER = "matcher"
 SEED, STREAM = "classify/seed", "classify/stream"
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ppsom.crypto import group
 from ppsom.crypto.generator import Generator
 from ppsom.errors import MalformedMessage
-from ppsom.mining.frequency.customers import MINER
+from ppsom.runs.public import MINER
 from ppsom.runtime import Party
 
 KEYS, JOINT, ANSWER = "frequency/keys", "frequency/joint", "frequency/answer"

@@ -7,8 +7,6 @@ from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.tables import Table, limits
 
-MINER = "miner"
-
 
 def check_customers(table: Table) -> None:
     limits.check(len(table), limits.CUSTOMERS, "customers, one for each row", table.origin)

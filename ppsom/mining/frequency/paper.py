@@ -6,9 +6,9 @@ Breaks: with `reuse_keys`, the miner alone subtracts a customer's two answers an
 """
 
 from ppsom.mining.frequency import counting, secure
-from ppsom.mining.frequency.customers import MINER
 from ppsom.mining.frequency.task import outcome
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MINER
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 

@@ -4,9 +4,10 @@ Learns: the miner gets the count. With all customers but two, it still gets only
 """
 
 from ppsom.mining.frequency import counting
-from ppsom.mining.frequency.customers import MINER, refuse_reuse
+from ppsom.mining.frequency.customers import refuse_reuse
 from ppsom.mining.frequency.task import outcome
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MINER
 from ppsom.runtime import Party
 from ppsom.task import Protocol
 

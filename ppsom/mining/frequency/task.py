@@ -7,8 +7,9 @@ import attrs
 import numpy as np
 
 from ppsom.errors import InputError, suggest
-from ppsom.mining.frequency.customers import MINER, as_customers, check_customers
+from ppsom.mining.frequency.customers import as_customers, check_customers
 from ppsom.runs import Outcome, Public
+from ppsom.runs.public import MINER
 from ppsom.tables import Table
 from ppsom.task import Holding, Prepared, Task
 

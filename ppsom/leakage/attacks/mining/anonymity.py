@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ppsom.leakage.attack import Guess, attack
 from ppsom.mining.anonymity.task import quasi_identifiers
-from ppsom.mining.frequency.customers import MINER
 from ppsom.runs import View
+from ppsom.runs.public import MINER
 
 _MOST_GROUPS = 200
 

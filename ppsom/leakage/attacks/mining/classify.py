@@ -7,10 +7,11 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ppsom.leakage.attack import Guess, attack
 from ppsom.mining.classify import streams
-from ppsom.mining.classify.paper import MATCHER, SEED, STREAM
+from ppsom.mining.classify.paper import SEED, STREAM
 from ppsom.mining.classify.rules import NO_RULE, Row
 from ppsom.mining.classify.task import Sizes
 from ppsom.runs import View
+from ppsom.runs.public import MATCHER
 
 _TRUTHS = "ppsom.leakage.truths.classify"
 _UNKNOWN = "(a long value that the coalition does not hold)"

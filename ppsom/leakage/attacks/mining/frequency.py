@@ -7,8 +7,8 @@ import numpy as np
 from ppsom.crypto import group
 from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.mining.frequency.counting import ANSWER
-from ppsom.mining.frequency.customers import MINER
 from ppsom.runs import View
+from ppsom.runs.public import MINER
 
 _BITS = "ppsom.leakage.truths.frequency:bits"
 
