@@ -83,9 +83,7 @@ def find_attacks(task: str) -> list[Any]:
 
 
 def preprocessing_helpers(preprocessing: str) -> dict[str, Helper]:
-    """The helpers that a source of correlated randomness needs."""
-    if preprocessing not in ("ot", "dealer"):
-        raise InputError(f"preprocessing cannot be {preprocessing!r}; {suggest(preprocessing, ('ot', 'dealer'))}")
+    """The helpers that a source of correlated randomness needs. The default has none, and spares loading the engine."""
     return {} if preprocessing == "ot" else _load("engine:helpers")(preprocessing)
 
 
