@@ -1,12 +1,13 @@
-"""Exact numbers: the public range that they keep to, and their form on the wire."""
+"""Exact numbers: the public range that they keep to, and sums of floats with no rounding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsom.blocks.wire import words_for
 from ppsom.errors import InputError
 
 Number = int | float | Fraction
@@ -44,7 +45,7 @@ class Range:
 
     def words(self, terms: int) -> int:
         """How many 64-bit words hold any signed sum of `terms` scaled values."""
-        return (terms * self.largest).bit_length() // 64 + 1
+        return words_for(terms * self.largest)
 
 
 COUNTS = Range(1 << 63)
@@ -58,19 +59,6 @@ MOMENTS = Range(1 << 2 * 1024 + 64, (2**1074 * 5**MOST_DECIMALS) ** 2)
 def signed(value: int, modulus: int) -> int:
     """The integer nearest to zero that equals `value` modulo `modulus`."""
     return (value + modulus // 2) % modulus - modulus // 2
-
-
-def to_words(values: Sequence[int], words: int) -> NDArray[np.uint64]:
-    """A row for each value modulo 2**(64 * words), lowest word first."""
-    mask = (1 << 64 * words) - 1
-    data = b"".join([(value & mask).to_bytes(8 * words, "little") for value in values])
-    return np.frombuffer(data, np.uint64).reshape(len(values), words)
-
-
-def from_words(rows: NDArray[np.uint64]) -> list[int]:
-    """Invert `to_words`, giving non-negative integers."""
-    data, size = rows.tobytes(), 8 * rows.shape[1]
-    return [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
 
 
 def exact_sum(values: NDArray[np.float64]) -> Fraction:

@@ -5,10 +5,9 @@ from typing import Any
 
 import attrs
 import gmpy2
-import numpy as np
 
-from ppsom.blocks.exact import from_words, to_words
 from ppsom.blocks.inputs import given, whole
+from ppsom.blocks.wire import receive_integers, to_words, words_for
 from ppsom.engine.ot import products
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
@@ -28,7 +27,7 @@ async def offer_polynomials(
     """
     shares = await _shared_sums(me, receiver, [coefficients[1:] for coefficients in polynomials], modulus)
     values = [(share + coefficients[0]) % modulus for share, coefficients in zip(shares, polynomials)]
-    await me.send(receiver, f"{tag}/shares", to_words(values, _words(modulus)))
+    await me.send(receiver, f"{tag}/shares", to_words(values, words_for(modulus)))
 
 
 async def evaluate_polynomials(
@@ -37,9 +36,9 @@ async def evaluate_polynomials(
     """Return each of the polynomials that `sender` offers at its point, modulo `modulus`."""
     powers = [[pow(point, power, modulus) for power in range(1, degree + 1)] for point in points]
     shares = await _shared_sums(me, sender, powers, modulus)
-    me.observe(f"{tag}/shares", to_words(shares, _words(modulus)))
-    theirs = await me.receive_array(sender, f"{tag}/shares", np.uint64, (len(points), _words(modulus)))
-    return [(ours + other) % modulus for ours, other in zip(shares, from_words(theirs))]
+    me.observe(f"{tag}/shares", to_words(shares, words_for(modulus)))
+    theirs = await receive_integers(me, sender, f"{tag}/shares", (len(points), words_for(modulus)))
+    return [(ours + other) % modulus for ours, other in zip(shares, theirs)]
 
 
 async def _shared_sums(me: Party, peer: str, rows: Sequence[Sequence[int]], modulus: int) -> list[int]:
@@ -47,10 +46,6 @@ async def _shared_sums(me: Party, peer: str, rows: Sequence[Sequence[int]], modu
     flat = [value % modulus for row in rows for value in row]
     shares = iter(await products.multiply_mod(me, peer, flat, modulus) if flat else ())
     return [sum(next(shares) for _ in row) % modulus for row in rows]
-
-
-def _words(modulus: int) -> int:
-    return modulus.bit_length() // 64 + 1
 
 
 @attrs.frozen(kw_only=True)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.exact import from_words, signed, to_words
+from ppsom.blocks.exact import signed
 from ppsom.blocks.scalar_product.task import dot
+from ppsom.blocks.wire import from_words, receive_integers, to_words, words_for
 from ppsom.crypto.generator import Generator
 from ppsom.engine.dealer import DealerSource, Desk, service
 from ppsom.runtime import Party
@@ -23,16 +24,16 @@ async def dealt_product(me: Party, values: Sequence[int], bound: int, tag: str) 
     Breaks: the dealer and one party, together, unmask the other's vector.
     """
     source, (peer,) = cast(DealerSource, engine.context(me).source), me.peers
-    shape = len(values), bound.bit_length() // 64 + 1
+    shape = len(values), words_for(bound)
     *mask, share = draw_mask(await source.stream(), *shape)
     if (correction := await source.ask(SERVICE, shape, np.uint64, (1, shape[1]))) is not None:
         (share,) = from_words(correction)
     me.observe(f"{tag}/mask", to_words([*mask, share], shape[1]))
     await me.send(peer, f"{tag}/masked", to_words([value + pad for value, pad in zip(values, mask)], shape[1]))
-    theirs = from_words(await me.receive_array(peer, f"{tag}/masked", np.uint64, shape))
+    theirs = await receive_integers(me, peer, f"{tag}/masked", shape)
     share += dot(theirs, values) if me.index else -dot(theirs, mask)
     await me.send(peer, f"{tag}/share", to_words([share], shape[1]))
-    (other,) = from_words(await me.receive_array(peer, f"{tag}/share", np.uint64, (1, shape[1])))
+    (other,) = await receive_integers(me, peer, f"{tag}/share", (1, shape[1]))
     return signed(share + other, 1 << 64 * shape[1])
 
 

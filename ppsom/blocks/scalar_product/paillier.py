@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from ppsom.blocks.decimals import scaled_range
-from ppsom.blocks.exact import Number, Range, from_words, signed, to_words
+from ppsom.blocks.exact import Number, Range, signed
 from ppsom.blocks.scalar_product.task import discloses, longest, product_bound, running
+from ppsom.blocks.wire import receive_integers, to_words
 from ppsom.crypto.paillier import KEY_BITS, PrivateKey, PublicKey
 from ppsom.errors import InputError
 from ppsom.runs import Public
@@ -33,7 +32,7 @@ async def paillier_product(
     chunks = [scaled[start : start + _CHUNK] for start in range(0, len(scaled), _CHUNK)]
 
     async def receive(name: str, count: int) -> list[int]:
-        return from_words(await me.receive_array(peer, f"{tag}/{name}", np.uint64, (count, words)))
+        return await receive_integers(me, peer, f"{tag}/{name}", (count, words))
 
     if me.index == 0:
         private = await me.compute(PrivateKey.generate, me.tape, key_bits)

@@ -7,8 +7,9 @@ from hashlib import sha256
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.blocks.exact import Number, Range, from_words, signed, to_words
+from ppsom.blocks.exact import Number, Range, signed
 from ppsom.blocks.scalar_product.task import discloses, dot, longest, product_bound, running
+from ppsom.blocks.wire import from_words, receive_integers, to_words, words_for
 from ppsom.crypto.generator import KEY_BYTES, Generator
 from ppsom.errors import InputError
 from ppsom.runs import Public
@@ -42,10 +43,10 @@ async def vaidya_clifton(
     scaled, (peer,) = within.scale(values), me.peers
     matrix = public_matrix(me.public.seed, len(scaled))
     homes = block_of(matrix.shape[1], blocks)
-    count, words = len(set(homes)), product_bound(within, len(scaled)).bit_length() // 64 + 2
+    count, words = len(set(homes)), words_for(product_bound(within, len(scaled))) + 1
 
     async def receive(name: str, length: int) -> list[int]:
-        return from_words(await me.receive_array(peer, f"{tag}/{name}", np.uint64, (length, words)))
+        return await receive_integers(me, peer, f"{tag}/{name}", (length, words))
 
     if me.index == 0:
         p = from_words(me.tape.ring((len(homes), words)))

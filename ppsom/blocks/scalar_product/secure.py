@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.blocks.decimals import scaled_range
-from ppsom.blocks.exact import Number, Range, signed, to_words
+from ppsom.blocks.exact import Number, Range, signed
 from ppsom.blocks.scalar_product.dealt import dealt_product
 from ppsom.blocks.scalar_product.task import discloses, longest, product_bound, running
+from ppsom.blocks.wire import to_words
 from ppsom.engine.ot import transfer
 from ppsom.engine.ot.pads import word_pads
 from ppsom.runs import Public

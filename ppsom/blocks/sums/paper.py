@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from ppsom.blocks.decimals import scaled_range
-from ppsom.blocks.exact import MOMENTS, Number, Range, from_words, signed, to_words
+from ppsom.blocks.exact import MOMENTS, Number, Range, signed
 from ppsom.blocks.sums.task import outcome, result_discloses
+from ppsom.blocks.wire import from_words, receive_integers, to_words, words_for
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party
@@ -49,7 +48,7 @@ async def ring_sum(
         shares[0] = _add(shares[0], shares[-1], -1)
 
     async def receive(sender: str, name: str) -> list[int]:
-        return from_words(await me.receive_array(sender, f"{tag}/{name}", np.uint64, shape))
+        return await receive_integers(me, sender, f"{tag}/{name}", shape)
 
     totals = [0] * shape[0]
     for ring, (order, share) in enumerate(zip(orders, shares)):
@@ -71,9 +70,9 @@ async def ring_pass(me: Party, values: Sequence[int], modulus: int, *, tag: str 
     Learns: the first party keeps its masks, and the last gets the masked totals modulo `modulus`; the rest get None.
     Breaks: a party's two neighbours recover its `values`; the first and the last party recover the totals.
     """
-    shape = len(values), modulus.bit_length() // 64 + 1
+    shape = len(values), words_for(modulus)
     if me.index:
-        start = from_words(await me.receive_array(me.parties[me.index - 1], f"{tag}/pass0", np.uint64, shape))
+        start = await receive_integers(me, me.parties[me.index - 1], f"{tag}/pass0", shape)
     else:
         start = [me.tape.below(modulus) for _ in values]
     running = [value % modulus for value in _add(start, values)]

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from ppsom.blocks.decimals import scaled_range
-from ppsom.blocks.exact import MOMENTS, Number, Range, from_words, signed, to_words
+from ppsom.blocks.exact import MOMENTS, Number, Range, signed
 from ppsom.blocks.sums.task import outcome, result_discloses
+from ppsom.blocks.wire import from_words, receive_integers, to_words
 from ppsom.crypto.generator import Generator
 from ppsom.runs import Outcome
 from ppsom.runtime import Party
@@ -36,7 +35,7 @@ async def secure_sum(
         masked = [value + sign * pad for value, pad in zip(masked, from_words(mask))]
     await me.broadcast(f"{tag}/masked", to_words(masked, shape[1]))
     for peer in me.peers:
-        theirs = from_words(await me.receive_array(peer, f"{tag}/masked", np.uint64, shape))
+        theirs = await receive_integers(me, peer, f"{tag}/masked", shape)
         masked = [ours + other for ours, other in zip(masked, theirs)]
     return [Fraction(signed(total, 1 << 64 * shape[1]), within.denominator) for total in masked]
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ppsom.blocks.decimals import unit
-from ppsom.blocks.exact import from_words, signed
+from ppsom.blocks.exact import signed
 from ppsom.blocks.scalar_product.dealt import SERVICE, draw_mask
 from ppsom.blocks.scalar_product.paper import block_of, public_matrix
+from ppsom.blocks.wire import from_words
 from ppsom.crypto.generator import Generator
 from ppsom.engine import dealer, recipes
 from ppsom.leakage.attack import Guess, attack, outsiders

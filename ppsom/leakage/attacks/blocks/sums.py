@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ppsom.blocks.decimals import nearest, scaled_range
-from ppsom.blocks.exact import from_words, signed
+from ppsom.blocks.exact import signed
 from ppsom.blocks.sums.paper import layout, neighbours
+from ppsom.blocks.wire import from_words
 from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.runs import View
 

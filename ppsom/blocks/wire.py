@@ -1,0 +1,31 @@
+"""Integers of any size in a message: a row of 64-bit words for each, so that its size tells nothing of the values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ppsom.runtime import Party
+
+
+def words_for(largest: int) -> int:
+    """How many words hold any integer up to that size, with its sign."""
+    return largest.bit_length() // 64 + 1
+
+
+def to_words(values: Sequence[int], words: int) -> NDArray[np.uint64]:
+    """A row for each value modulo 2**(64 * words), lowest word first."""
+    mask = (1 << 64 * words) - 1
+    data = b"".join([(value & mask).to_bytes(8 * words, "little") for value in values])
+    return np.frombuffer(data, np.uint64).reshape(len(values), words)
+
+
+def from_words(rows: NDArray[np.uint64]) -> list[int]:
+    """Invert `to_words`, giving non-negative integers."""
+    data, size = rows.tobytes(), 8 * rows.shape[1]
+    return [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
+
+
+async def receive_integers(me: Party, sender: str, tag: str, shape: tuple[int, int]) -> list[int]:
+    """The integers that `sender` put through `to_words`. `shape` is their number, and the words of each."""
+    return from_words(await me.receive_array(sender, tag, np.uint64, shape))
