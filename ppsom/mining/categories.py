@@ -51,8 +51,6 @@ class CategoryParams:
 def prepare(holding: Holding, public: Public) -> Prepared:
     """A party's own columns and test table. It announces its `rows`, and its `names` with the label last."""
     table = holding.data
-    if not len(table):
-        raise InputError(f"{table.origin} has no rows")
     if not holding.columns:
         raise InputError(f"{table.origin} has no column beside the label")
     names = [*holding.columns, table.find(public.params["label"])]

@@ -18,8 +18,6 @@ from ppsom.task import Holding, Prepared
 def prepare(holding: Holding, public: Public) -> Prepared:
     table, params = holding.data, public.params
     trained = model.load(holding.files["model"], holding.name, public) if "model" in holding.files else None
-    if not len(table):
-        raise InputError(f"{table.origin} has no rows")
     if not holding.columns:
         raise InputError(f"{table.origin} has no column to train on")
     if trained:

@@ -75,8 +75,6 @@ def result_discloses(public: Public) -> list[str]:
 
 
 def _prepare(holding: Holding, public: Public) -> Prepared:
-    if not len(holding.data):
-        raise InputError(f"{holding.data.origin} has no rows")
     return _records(holding) if holding.name == public.parties[0] else _rules(holding)
 
 

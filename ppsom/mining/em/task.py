@@ -77,8 +77,6 @@ def _check(public: Public) -> None:
 
 def _prepare(holding: Holding, public: Public) -> Prepared:
     table, clusters = holding.data, public.params["clusters"]
-    if not len(table):
-        raise InputError(f"{table.origin} has no rows")
     if not holding.columns:
         raise InputError(f"{table.origin} has no column to fit")
     value: dict[str, Any] = {

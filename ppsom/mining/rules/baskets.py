@@ -27,8 +27,6 @@ _CHUNK_WORDS = 1 << 18
 def prepare(holding: Holding, public: Public) -> Prepared:
     """Each distinct pair of a basket and an item in it. A site announces nothing, not even its number of baskets."""
     table, column, key = holding.data, public.params["items"], public.params["basket"]
-    if not len(table):
-        raise InputError(f"{table.origin} has no rows")
     separator = public.params["separator"] or (None if key else ";")
     names: list[Any] = table.text(key) if key else list(range(len(table)))
     if None in names:
