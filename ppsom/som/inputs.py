@@ -28,7 +28,7 @@ def prepare(holding: Holding, public: Public) -> Prepared:
     label = params.get("label")
     value = {
         "origin": table.origin,
-        "ids": table.ids(holding.id) if holding.id else [str(row) for row in range(len(table))],
+        "ids": holding.row_ids(),
         "columns": columns,
         "label": table.text(label) if label and label in table else None,
         "scale": _scale(holding.read("scale"), columns) if "scale" in files else None,

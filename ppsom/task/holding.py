@@ -35,6 +35,10 @@ class Holding:
             raise InputError("this task needs a table: give `data` in place of `input`")
         return self.table
 
+    def row_ids(self) -> list[str]:
+        """What the rows go by in results: their ids, or else their positions from 0."""
+        return self.data.ids(self.id) if self.id else [str(row) for row in range(len(self.data))]
+
     def read(self, key: str, **options: Any) -> Table:
         """The table that the parameter or party key `key` names."""
         return read_table(self.files[key], **options)

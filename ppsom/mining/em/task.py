@@ -80,7 +80,7 @@ def _prepare(holding: Holding, public: Public) -> Prepared:
     if not holding.columns:
         raise InputError(f"{table.origin} has no column to fit")
     value: dict[str, Any] = {
-        "ids": table.ids(holding.id) if holding.id else [str(row) for row in range(len(table))],
+        "ids": holding.row_ids(),
         "columns": {name: _numbers(table, name) for name in holding.columns},
         "init": None,
     }
