@@ -61,7 +61,7 @@ def prepare(holding: Holding, public: Public) -> Prepared:
     test, warnings = None, tuple[str, ...]()
     if "test" in holding.files:
         file = holding.read("test")
-        warnings = file.shifts
+        warnings = file.skip_warnings
         labelled = names[-1] in file and None not in file.text(names[-1])
         test = {name: _column(file, name) for name in (names if labelled else names[:-1])}
     return Prepared({"columns": columns, "test": test}, {"rows": len(table), "names": names}, warnings)

@@ -99,8 +99,8 @@ def prepare_inputs(scenario: Scenario, job: Job, only: str | None = None) -> dic
         for holding in holdings(scenario, job.task, job.public.params, only):
             with blaming(holding.name):
                 own = job.task.prepare(holding, job.public)
-            shifts = () if holding.table is None or holding.id else holding.table.shifts
-            prepared[holding.name] = attrs.evolve(own, warnings=shifts + own.warnings)
+            skipped = () if holding.table is None or holding.id else holding.table.skip_warnings
+            prepared[holding.name] = attrs.evolve(own, warnings=skipped + own.warnings)
     return prepared
 
 

@@ -22,7 +22,7 @@ from ppsom.som.grid import Floats
 from ppsom.som.hidden import shares
 from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.prices import Prices, foreseen
-from ppsom.som.hidden.survey import own_part
+from ppsom.som.hidden.readout import own_part
 from ppsom.som.hidden.table import SplitTable
 from ppsom.som.hidden.values import rounded
 from ppsom.som.results import Learned, outcome
@@ -90,4 +90,4 @@ def traffic(public: Public) -> int:
     if not (items := hidden_items(public)):
         return 0
     prices = Prices(public)
-    return prices.set_up() + prices.products("quality" in items) + prices.survey(items).traffic
+    return prices.set_up() + prices.products("quality" in items) + prices.readout(items).traffic

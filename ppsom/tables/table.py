@@ -85,7 +85,7 @@ class Table:
         return self._notation.missing
 
     @property
-    def shifts(self) -> tuple[str, ...]:
+    def skip_warnings(self) -> tuple[str, ...]:
         """A sentence, if empty rows were skipped, for whoever pairs rows or reads answers by position."""
         if not (lines := self._blanks.among):
             return ()

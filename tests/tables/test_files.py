@@ -236,9 +236,9 @@ def test_spacing_in_one_column_is_not_a_gap(read, content):
 
 def test_a_quoted_blank_is_a_gap_and_a_cell_of_two_lines_skips_nothing(read):
     assert read('v\n1\n""\n3\n').text("v") == ["1", None, "3"]
-    assert not read('a,b\n"x\n\ny",1\nz,2\n,\n').shifts
-    assert not read(SAVED["empty rows"]).shifts
-    assert "line 3 and 1 more" in read('a,b\nx,1\n,\ny,2\n""\nz,3\n').shifts[0]
+    assert not read('a,b\n"x\n\ny",1\nz,2\n,\n').skip_warnings
+    assert not read(SAVED["empty rows"]).skip_warnings
+    assert "line 3 and 1 more" in read('a,b\nx,1\n,\ny,2\n""\nz,3\n').skip_warnings[0]
 
 
 def test_items_have_only_the_users_gaps(read):

@@ -85,7 +85,7 @@ def _records(holding: Holding) -> Prepared:
         raise InputError(f"{table.origin} has no column to classify by")
     forbidden = _forbidden(holding, names) if "forbidden" in holding.files else []
     value = {"records": [list(row) for row in zip(*_columns(table, names).values())], "forbidden": forbidden}
-    return Prepared(value, {"names": names, "records": len(table), "forbidden": len(forbidden)}, table.shifts)
+    return Prepared(value, {"names": names, "records": len(table), "forbidden": len(forbidden)}, table.skip_warnings)
 
 
 def _forbidden(holding: Holding, names: Sequence[str]) -> list[Row]:

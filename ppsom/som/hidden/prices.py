@@ -13,7 +13,7 @@ from ppsom.som import model
 from ppsom.som.encoding import encoded_names
 from ppsom.som.hidden import ward
 from ppsom.som.hidden.precision import ROOM, Precision
-from ppsom.som.hidden.survey import ROW_ITEMS
+from ppsom.som.hidden.readout import ROW_ITEMS
 from ppsom.som.hidden.table import chunk_rows, workload
 from ppsom.som.plan import Plan
 from ppsom.som.task import most_rows
@@ -70,7 +70,7 @@ class Prices:
         rows = self.plan.rows
         return self.powers(self.weights * (1 if self.plan.degree == 2 else rows)) + self.tournaments(rows)
 
-    def survey(self, items: Collection[str]) -> Price:
+    def readout(self, items: Collection[str]) -> Price:
         """The items of `open`, without the block product."""
         price, rows = Price(), self.plan.rows
         if not ROW_ITEMS.isdisjoint(items):

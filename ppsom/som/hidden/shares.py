@@ -9,7 +9,7 @@ from ppsom import engine
 from ppsom.runtime import Party
 from ppsom.som.block import Block
 from ppsom.som.grid import Ints
-from ppsom.som.hidden import survey
+from ppsom.som.hidden import readout
 from ppsom.som.hidden.table import SplitTable
 from ppsom.som.model import Model
 from ppsom.som.results import Learned, model_of
@@ -39,10 +39,10 @@ async def learn(
 ) -> Learned:
     """Work out `items` on shares, and open them."""
     with me.during("place"):
-        found = await survey.place(table, weights, items, tick)
+        found = await readout.place(table, weights, items, tick)
     with me.during("open"):
-        found |= await survey.describe(table, weights, items)
-        return await survey.open_to(block, table, found, reveal)
+        found |= await readout.describe(table, weights, items)
+        return await readout.open_to(block, table, found, reveal)
 
 
 async def reveal(x: Any, to: str | None, tag: str) -> Any:

@@ -31,7 +31,7 @@ def workload(plan: Plan, passes: int) -> Workload:
     return Workload(units=plan.grid.units, passes=max(passes, 1), chunk=chunk_rows(plan.grid.units))
 
 
-class Table(ABC):
+class PooledTable(ABC):
     """The rows X, with the arithmetic that goes with them."""
 
     ops: Ops
@@ -71,7 +71,7 @@ class Table(ABC):
         return self.ops.concatenate([await powers(self.ops, each, 1, self.precision) for each in gaps])
 
 
-class SplitTable(Table):
+class SplitTable(PooledTable):
     """One party's side. `passes` is the number of times that the run will multiply by all rows."""
 
     ops = engine
@@ -115,7 +115,7 @@ class SplitTable(Table):
         return spread
 
 
-class WholeTable(Table):
+class WholeTable(PooledTable):
     """The twin's side. `rows` are the pooled scaled ones."""
 
     ops = clear

@@ -21,7 +21,7 @@ from ppsom.som.disclosure import common
 from ppsom.som.hidden import shares
 from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.prices import foreseen
-from ppsom.som.hidden.survey import ROW_ITEMS
+from ppsom.som.hidden.readout import ROW_ITEMS
 from ppsom.som.hidden.table import SplitTable
 from ppsom.som.hidden.values import rounded
 from ppsom.som.results import outcome

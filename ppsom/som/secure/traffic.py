@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ppsom.engine.costs import Price
 from ppsom.runs import Public
 from ppsom.som.hidden.prices import Prices
-from ppsom.som.hidden.survey import ROW_ITEMS
+from ppsom.som.hidden.readout import ROW_ITEMS
 from ppsom.som.plan import Plan
 from ppsom.som.secure.averaging import Averaging
 from ppsom.som.secure.reciprocal import STEPS
@@ -20,7 +20,7 @@ def product_passes(plan: Plan, items: Collection[str]) -> int:
 def traffic(public: Public) -> int:
     prices = Prices(public)
     plan = prices.plan
-    work = prices.survey(public.open)
+    work = prices.readout(public.open)
     if plan.epochs:
         work += (_online_step(prices) if plan.online else _batch_step(prices)) * plan.steps
     return prices.set_up() + prices.products(product_passes(plan, public.open)) + work.traffic

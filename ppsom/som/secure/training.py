@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ppsom.som.hidden.precision import ROOM, Precision
-from ppsom.som.hidden.table import Table
+from ppsom.som.hidden.table import PooledTable
 from ppsom.som.hidden.values import Value, powers, rounded
 from ppsom.som.secure import kernel
 from ppsom.som.secure.averaging import Averaging
 
 
 async def train(
-    table: Table,
+    table: PooledTable,
     weights: Value,
     begin: Callable[[int], None] = lambda step: None,
     tick: Callable[[int], None] = lambda rows: None,
@@ -36,7 +36,7 @@ def pull_bits(precision: Precision) -> int:
     return ROOM - 2 - precision.value_bits
 
 
-async def _batch_step(table: Table, weights: Value, epoch: int, tick: Callable[[int], None]) -> Value:
+async def _batch_step(table: PooledTable, weights: Value, epoch: int, tick: Callable[[int], None]) -> Value:
     ops, bits = table.ops, table.precision.comparison_bits(table.plan.degree)
     unit_terms = await table.unit_terms(weights)
     sums, counts = (await table.matrix()).sums(), 0
@@ -48,7 +48,7 @@ async def _batch_step(table: Table, weights: Value, epoch: int, tick: Callable[[
     return await Averaging(table.plan, table.precision).update(ops, weights, (await sums.total()).T, counts, epoch)
 
 
-async def _online_step(table: Table, weights: Value, step: int, row: int) -> Value:
+async def _online_step(table: PooledTable, weights: Value, step: int, row: int) -> Value:
     """The winner's row of the public kernel is the kernel times the hidden one-hot winner."""
     ops, plan, precision = table.ops, table.plan, table.precision
     gaps, shift = table.rows(slice(row, row + 1)) - weights, pull_bits(precision)

@@ -10,7 +10,7 @@ from ppsom.som import model, training
 from ppsom.som.agreement import pooled_blocks
 from ppsom.som.block import Block, pool
 from ppsom.som.grid import Floats, Ints
-from ppsom.som.hidden import clear, survey
+from ppsom.som.hidden import clear, readout
 from ppsom.som.hidden.clear import evaluate
 from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.table import WholeTable
@@ -41,11 +41,11 @@ class Twin:
         return self.table.precision.decode(self.weights)
 
     def outcomes(self) -> dict[str, Outcome]:
-        found = evaluate(survey.place(self.table, self.weights, self.public.open))
-        found |= evaluate(survey.describe(self.table, self.weights, self.public.open))
+        found = evaluate(readout.place(self.table, self.weights, self.public.open))
+        found |= evaluate(readout.describe(self.table, self.weights, self.public.open))
 
         def opened(block: Block) -> Outcome:
-            return outcome(self.public, block, evaluate(survey.open_to(block, self.table, found, _as_it_is)))
+            return outcome(self.public, block, evaluate(readout.open_to(block, self.table, found, _as_it_is)))
 
         return {name: opened(block) for name, block in self.blocks.items()}
 

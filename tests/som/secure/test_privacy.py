@@ -8,7 +8,7 @@ import pytest
 import ppsom
 from ppsom import engine
 from ppsom.engine.dealer import DealerSource
-from ppsom.som.hidden import shares, survey, ward
+from ppsom.som.hidden import readout, shares, ward
 from ppsom.transcript import decode, encode
 from tests.planting import assert_hides, assert_leaks, zeroed
 from tests.som.cases import job_of, own, split
@@ -103,7 +103,7 @@ def test_opening_the_distances_behind_the_merges_fails_the_test(monkeypatch):
 
 
 def test_opening_the_errors_behind_quality_fails_the_test(monkeypatch):
-    monkeypatch.setattr(survey, "_squares", opening(survey._squares, lambda args, result: result))
+    monkeypatch.setattr(readout, "_squares", opening(readout._squares, lambda args, result: result))
     assert_leaks(None, *worlds("rows swapped", 1, parties=2, open=["quality"], epochs=0), runs=6)
 
 

@@ -14,7 +14,7 @@ from ppsom.som.block import Block
 from ppsom.som.grid import Grid
 from ppsom.som.hidden import ward
 from ppsom.som.hidden.precision import ROOM
-from ppsom.som.hidden.table import Table
+from ppsom.som.hidden.table import PooledTable
 from ppsom.som.hidden.values import Value, parity, powers, rounded
 from ppsom.som.quality import Quality
 from ppsom.som.results import Learned
@@ -25,7 +25,7 @@ Reveal = Callable[[Value, str | None, str], Awaitable[Any]]
 ROW_ITEMS = frozenset({"cells", "hits", "quality"})
 
 
-async def describe(table: Table, weights: Value, items: Collection[str]) -> dict[str, Value]:
+async def describe(table: PooledTable, weights: Value, items: Collection[str]) -> dict[str, Value]:
     """The items that concern the units alone. They are still hidden, but for the merges of `clusters`."""
     found = {}
     if "codebook" in items:
@@ -40,7 +40,7 @@ async def describe(table: Table, weights: Value, items: Collection[str]) -> dict
     return found
 
 
-async def open_to(block: Block, table: Table, found: dict[str, Value], reveal: Reveal) -> Learned:
+async def open_to(block: Block, table: PooledTable, found: dict[str, Value], reveal: Reveal) -> Learned:
     """What the owner of `block` learns."""
     precision, rows, learned = table.precision, block.plan.rows, {}
     if "cells" in found:
@@ -71,7 +71,7 @@ async def own_part(name: str, spans: dict[str, slice], x: Value, reveal: Reveal,
 
 
 async def place(
-    table: Table, weights: Value, items: Collection[str], tick: Callable[[int], None] = lambda rows: None
+    table: PooledTable, weights: Value, items: Collection[str], tick: Callable[[int], None] = lambda rows: None
 ) -> dict[str, Value]:
     """The items that take a pass over the rows, still hidden. `tick` is told of the rows that are done.
 
@@ -111,7 +111,7 @@ def _around(grid: Grid, winners: Value) -> Value:
     return parity(winners[:, inside] & ((near == inside) & grid.touching(units, inside)))
 
 
-async def _squares(table: Table, least: Value, part: slice) -> Value:
+async def _squares(table: PooledTable, least: Value, part: slice) -> Value:
     """The rows' squared distances to their winners, shortened so that the sum over all rows fits."""
     ops, (before, after) = table.ops, _error_shifts(table)
     if table.plan.degree == 2:
@@ -120,7 +120,7 @@ async def _squares(table: Table, least: Value, part: slice) -> Value:
     return await rounded(ops, await ops.multiply(distances, distances), after)
 
 
-def _error_shifts(table: Table) -> tuple[int, int]:
+def _error_shifts(table: PooledTable) -> tuple[int, int]:
     """The bits dropped from a distance before it is squared, and after."""
     bits = table.precision.largest(table.plan.degree).bit_length()
     before = 0
