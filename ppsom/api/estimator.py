@@ -13,7 +13,8 @@ from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
 from ppsom.scenario.recording import cautions, log, settled_params
 from ppsom.som.grid import Floats, Ints
-from ppsom.som.training import chunks, distances, nearest, powers
+from ppsom.som.quality import quantization_error
+from ppsom.som.training import chunks, distances, nearest
 from ppsom.transcript.recorder import Recorder
 
 try:
@@ -114,7 +115,7 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the mean squared quantization error, so that more is better."""
         rows, weights, degree = self._scaled(self._checked(X))
-        return -float(np.mean(powers(rows - weights[nearest(rows, weights, degree)], degree) ** (2 / degree)))
+        return -quantization_error(rows, weights[nearest(rows, weights, degree)], degree)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

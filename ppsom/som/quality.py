@@ -28,6 +28,11 @@ def quality(rows: Floats, weights: Floats, grid: Grid, degree: float) -> Quality
     return Quality(squared / len(rows), apart / len(rows))
 
 
+def quantization_error(rows: Floats, winners: Floats, degree: float) -> float:
+    """That of `Quality`, given the weights of each row's winner."""
+    return float(np.mean(powers(rows - winners, degree) ** (2 / degree)))
+
+
 def edge_powers(weights: Floats, grid: Grid, degree: float) -> Floats:
     """For each of `grid.edges`, the distance without its root, which adds up over blocks of columns."""
     return powers(weights[grid.edges[:, 0]] - weights[grid.edges[:, 1]], degree)

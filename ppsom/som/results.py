@@ -93,6 +93,11 @@ def model_of(public: Public, block: Block, run: NDArray[Any], share: NDArray[np.
     }
 
 
+def weights_in(codebook: dict[str, Any]) -> Floats:
+    """The table `codebook` as a matrix, without its first column, the unit."""
+    return np.column_stack(list(codebook.values())[1:])
+
+
 def _unused(public: Public) -> dict[str, list[str]]:
     unused = [key for key in PAPER_ONLY if public.protocol != "paper" and public.params.get(key) is not None]
     if public.params.get("model"):

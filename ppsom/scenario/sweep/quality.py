@@ -9,6 +9,7 @@ from ppsom.runs import Record
 from ppsom.som.agreement import pooled_blocks
 from ppsom.som.block import pool
 from ppsom.som.quality import Quality, quality
+from ppsom.som.results import weights_in
 from ppsom.som.training import train
 
 
@@ -24,7 +25,7 @@ def map_quality(run: Record) -> dict[str, Any]:
         weights = np.empty_like(weights)
         for name, block in blocks.items():
             table = run.outputs[name].tables["codebook"]
-            weights[:, block.column_spans[name]] = block.scaling.apply(np.column_stack(list(table.values())[1:]))
+            weights[:, block.column_spans[name]] = block.scaling.apply(weights_in(table))
     else:
         weights, _ = train(rows, weights, plan)
     source = "run" if "codebook" in public.open else "reference"

@@ -15,6 +15,7 @@ from ppsom.som.hidden.clear import evaluate
 from ppsom.som.hidden.precision import Precision
 from ppsom.som.hidden.table import WholeTable
 from ppsom.som.hidden.values import rounded
+from ppsom.som.quality import quantization_error
 from ppsom.som.results import outcome
 from ppsom.som.secure.training import train
 from ppsom.task import Match, same
@@ -65,7 +66,7 @@ class Twin:
     def _fit(self, weights: Floats) -> tuple[Ints, float]:
         degree = self.table.plan.degree
         cells = training.nearest(self.rows, weights, degree)
-        return cells, float(np.mean(training.powers(self.rows - weights[cells], degree) ** (2 / degree)))
+        return cells, quantization_error(self.rows, weights[cells], degree)
 
 
 def compare(record: Record) -> Match:

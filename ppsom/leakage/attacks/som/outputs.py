@@ -1,7 +1,6 @@
 """What the agreed output gives away, under every protocol."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.leakage.attacks.som import known
 from ppsom.leakage.attacks.som.solvers import smoothing
 from ppsom.runs import View
-from ppsom.som.grid import Floats
+from ppsom.som.results import weights_in
 
 
 @attack("read-codebook", "output", "that the victim publishes its columns of the codebook", published=("codebook",))
@@ -21,7 +20,7 @@ def read_codebook(view: View) -> Iterator[Guess]:
             codebook = view.outputs[victim].tables.get("codebook") if victim in view.outputs else None
             if cells is not None and codebook is not None:
                 truth = "ppsom.leakage.truths.som:rows"
-                yield Guess(victim, _weights(codebook)[cells], "r2", what="columns", truth=truth)
+                yield Guess(victim, weights_in(codebook)[cells], "r2", what="columns", truth=truth)
 
 
 @attack("regress-on-cells", "output")
@@ -47,18 +46,13 @@ def unsmooth_codebook(view: View) -> Iterator[Guess]:
         return
     kernel = plan.influence(plan.epochs - 1, np.arange(plan.grid.units))
     own = np.vstack([member.rows for member in blocks])
-    weights, hits = block.scaling.apply(_weights(tables["codebook"])), np.asarray(tables["hits"]["hits"])
+    weights, hits = block.scaling.apply(weights_in(tables["codebook"])), np.asarray(tables["hits"]["hits"])
     candidates = smoothing.lone_rows(weights, hits, kernel, own, view.public.params["scale"] == "zscore")
     note = "It cannot tell whose each row is." if len(outsiders(view)) > 1 else ""
     for victim in outsiders(view):
         yield Guess(
             victim, candidates, what="scaled rows", truth=known.SCALED_ROWS, baseline=own, ordered=False, note=note
         )
-
-
-def _weights(codebook: dict[str, Any]) -> Floats:
-    """The table without its first column, the unit."""
-    return np.column_stack(list(codebook.values())[1:])
 
 
 ATTACKS = (unsmooth_codebook, regress_on_cells, read_codebook)
