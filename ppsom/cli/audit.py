@@ -4,8 +4,7 @@ import argparse
 from typing import Any
 
 from ppsom.cli import console
-from ppsom.leakage.auditor import percent
-from ppsom.leakage.findings import SOURCES, Audit, Finding, named, whose
+from ppsom.leakage.findings import SOURCES, Audit, Finding, named, percent, whose
 from ppsom.scenario.auditing import audit
 
 _COLUMNS_SHOWN = 6

@@ -9,7 +9,7 @@ import attrs
 from ppsom.errors import Error, RunError
 from ppsom.leakage.attack import Attack, Guess
 from ppsom.leakage.coalitions import worth_trying
-from ppsom.leakage.findings import Audit, Coalition, Finding, named, whose
+from ppsom.leakage.findings import Audit, Coalition, Finding, named, percent, whose
 from ppsom.leakage.scoring import score
 from ppsom.leakage.scoring.hits import ENOUGH
 from ppsom.leakage.scoring.score import MARGIN, Score
@@ -144,8 +144,3 @@ def _too_few(guess: Guess, scored: Score) -> bool:
         return False
     alike_by_chance = bool(guess.choices) and scored.items < ENOUGH  # a constant guess then does as well
     return scored.recovered >= scored.baseline + MARGIN or alike_by_chance
-
-
-def percent(share: float) -> str:
-    """A share in whole percent, which is 100% only for everything."""
-    return f"{min(share, 0.99) if share < 1 else 1:.0%}"

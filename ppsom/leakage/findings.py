@@ -122,3 +122,8 @@ def named(coalition: Sequence[str]) -> str:
 
 def whose(name: str) -> str:
     return f"{name}'" if name.endswith("s") else f"{name}'s"
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, which is 100% only for everything."""
+    return f"{min(share, 0.99) if share < 1 else 1:.0%}"

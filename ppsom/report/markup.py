@@ -9,8 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ppsom.leakage.auditor import percent
-from ppsom.leakage.findings import named
+from ppsom.leakage.findings import named, percent
 from ppsom.report import words
 from ppsom.report.picture import COLOURS
 
