@@ -9,6 +9,7 @@ from typing import Any
 
 from ppsom.errors import InputError, suggest
 from ppsom.runs import Public
+from ppsom.scenario.model import Scenario
 from ppsom.task import Holding, Prepared, Protocol, Task
 
 PROTOCOL_NAME = "own"
@@ -19,7 +20,7 @@ def import_function(name: str, folder: Path = Path(), file: Path | None = None) 
     module_name, _, function = name.partition(":")
     if not all(part.isidentifier() for part in [*module_name.split("."), function]):
         raise InputError(f"{name!r} is not of the form module:function")
-    file = file or module_file(name, folder)
+    file = file or _module_file(name, folder)
     sys.path.insert(0, str(folder.resolve()))
     try:
         module = _execute(module_name, file) if file else import_module(module_name)
@@ -33,10 +34,10 @@ def import_function(name: str, folder: Path = Path(), file: Path | None = None) 
     return getattr(module, function)
 
 
-def module_file(name: str, folder: Path) -> Path | None:
-    """The file in `folder` that holds the module of "module:function", if there is one."""
-    file = folder.joinpath(*name.partition(":")[0].split(".")).with_suffix(".py")
-    return file if file.is_file() else None
+def task_file(scenario: Scenario) -> Path | None:
+    """The file beside the scenario that holds its own task, if there is one."""
+    task = scenario.keys.task
+    return _module_file(task, scenario.folder) if isinstance(task, str) and ":" in task else None
 
 
 def own_protocol(coroutine: Any) -> Protocol:
@@ -45,6 +46,12 @@ def own_protocol(coroutine: Any) -> Protocol:
         raise InputError(f"task must be a name or an `async def protocol(me, value)`, not {coroutine!r}")
     said = getattr(coroutine, "discloses", ["This protocol declares nothing; `ppsom.leak_test` can examine it."])
     return Protocol(run=coroutine, discloses=lambda public: [said] if isinstance(said, str) else list(said))
+
+
+def _module_file(name: str, folder: Path) -> Path | None:
+    """The file in `folder` that holds the module of "module:function", if there is one."""
+    file = folder.joinpath(*name.partition(":")[0].split(".")).with_suffix(".py")
+    return file if file.is_file() else None
 
 
 def _execute(module_name: str, file: Path) -> Any:

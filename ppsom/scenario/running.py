@@ -4,7 +4,6 @@ import os
 import shutil
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -47,8 +46,8 @@ def run(
         bus = Bus(job.public.actors, Recorder(folder, payloads=record == "full"), network)
         faulty = plant(bus, keys.fault)
         writer.keep_secrets(job.inputs, tapes)
-        if isinstance(keys.task, str) and ":" in keys.task:
-            _keep_code(keys.task, loaded.folder, folder)
+        if code := own_code.task_file(loaded):  # so that `replay --allow-code` needs only the run folder
+            shutil.copyfile(code, folder / layout.CODE)
         done = job.simulate(tapes=tapes, bus=bus, progress=progress)
         seconds = time.perf_counter() - start
         match = job.compare(done)
@@ -65,9 +64,3 @@ def run(
             network_seconds=done.network_seconds if keys.network or done.network_seconds else None,
         )
     return load(folder)
-
-
-def _keep_code(task: str, source_folder: Path, folder: Path) -> None:
-    """So that `replay --allow-code` needs only the run folder."""
-    if file := own_code.module_file(task, source_folder):
-        shutil.copyfile(file, folder / layout.CODE)

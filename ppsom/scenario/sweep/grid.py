@@ -5,7 +5,6 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -128,6 +127,6 @@ def _digest(scenario: Scenario, job: Job, more: Any) -> str:
     network = keys.network and attrs.asdict(keys.network)
     settings = [attrs.asdict(job.public), network, [attrs.asdict(fault) for fault in keys.fault], keys.record, more]
     digest = hashlib.sha256(to_json(settings).encode() + encode(dict(job.inputs)))
-    if isinstance(keys.task, str) and ":" in keys.task and (file := own_code.module_file(keys.task, scenario.folder)):
-        digest.update(Path(file).read_bytes())
+    if file := own_code.task_file(scenario):
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
