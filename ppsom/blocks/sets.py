@@ -88,10 +88,11 @@ def sizes_disclosed(public: Public) -> str:
     )
 
 
-async def announce(me: Party, number: int, tag: str, most: int = limits.ROWS) -> dict[str, int]:
-    """Every party's `number`, from 0 to `most`, in the parties' order."""
+async def announce(me: Party, number: int, tag: str) -> dict[str, int]:
+    """Every party's `number`, from 0 to the limit on rows, in the parties' order."""
     await me.broadcast(tag, number)
-    return {party: number if party == me.name else await receive_size(me, party, tag, most) for party in me.parties}
+    theirs = {peer: await receive_size(me, peer, tag, limits.ROWS) for peer in me.peers}
+    return {party: theirs.get(party, number) for party in me.parties}
 
 
 async def receive_size(me: Party, sender: str, tag: str, most: int) -> int:

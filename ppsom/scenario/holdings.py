@@ -19,7 +19,7 @@ def holdings(scenario: Scenario, task: Task, params: Mapping[str, Any], only: st
     files = {key: scenario.locate(given[key]) for key in file_params(task, given)}
     named = {key: params[key] for key in task.column_params if isinstance(params.get(key), str)}
     if scenario.keys.split:
-        found = _dealt(scenario, list(named.values()), files, named.get(task.group_param or ""))
+        found = _dealt(scenario, scenario.keys.split, list(named.values()), files, named.get(task.group_param or ""))
     else:
         parties = [party for party in scenario.keys.party if only in (None, party.name)]
         found = [_own(scenario, party, task, list(named.values()), files) for party in parties]
@@ -61,12 +61,11 @@ def _refuse_table_keys(party: PartyKeys) -> None:
             raise InputError(f"`{key}` is for a table, and this party has no `data`; remove it, or give `data`")
 
 
-def _dealt(scenario: Scenario, named: Sequence[str], files: Mapping[str, Any], group: str | None) -> list[Holding]:
+def _dealt(
+    scenario: Scenario, split: TableKeys, named: Sequence[str], files: Mapping[str, Any], group: str | None
+) -> list[Holding]:
     """Contiguous blocks, or whole groups of rows. In a vertical split all have the id, and the last has the label."""
-    split, names = scenario.keys.split, scenario.names
-    if split is None:
-        return []
-    table = _read(scenario, split, "the data")
+    names, table = scenario.names, _read(scenario, split, "the data")
     columns = _columns(table, split, named)
 
     def blocks(count: int, what: str) -> list[tuple[str, int, int]]:

@@ -11,10 +11,10 @@ from ppsom.runs import View
 _ALL_GROUPS_UP_TO = 7  # parties; with more, only pairs are counted
 
 
-def finished_lists(view: View, tag: str = "sets") -> dict[str, set[bytes]]:
+def finished_lists(view: View) -> dict[str, set[bytes]]:
     """By owner, the lists in the view that every party has encrypted."""
-    lists = {message.receiver: message.payload for message in view.select(f"{tag}/returned")}
-    lists |= {message.sender: message.payload for message in view.select(f"{tag}/finished")}
+    lists = {message.receiver: message.payload for message in view.select("sets/returned")}
+    lists |= {message.sender: message.payload for message in view.select("sets/finished")}
     return {party: ciphertexts(lists[party]) for party in view.public.parties if party in lists}
 
 
