@@ -48,9 +48,10 @@ class Run(Record):
         return pandas.DataFrame(tables[name])
 
     def view(self, coalition: str | Iterable[str], *, most_bytes: int = VIEW_BYTES) -> View:
-        if "party" in self.summary and self.summary["party"] != coalition and [self.summary["party"]] != coalition:
+        members = {coalition} if isinstance(coalition, str) else set(coalition)
+        if "party" in self.summary and members != {self.summary["party"]}:
             raise InputError(f"{self.path} is {self.summary['party']}'s side of a deployment, with no other view")
-        return Record.view(self, coalition, most_bytes=most_bytes)
+        return Record.view(self, members, most_bytes=most_bytes)
 
     def _remarks(self) -> list[str]:
         unfinished = [f"This run did not finish: {self.summary.get('error', 'it was killed, or is still going')}"]

@@ -81,6 +81,7 @@ async def test_secrets_are_kept_on_request(scenario, play):
     run = (await play({"a": scenario, "b": scenario}, record_secrets=True))["a"]
     assert list(run.tapes) == ["a"]
     assert [message.payload for message in run.view("a").messages] == [0, 1]
+    assert run.view(("a",)).coalition == ("a",)
     with pytest.raises(ppsom.InputError, match="no other view"):
         run.view(["b"])
 
