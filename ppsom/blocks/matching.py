@@ -45,7 +45,7 @@ async def _intersect(me: Party, ids: list[str], sizes: dict[str, int], tag: str)
     from ppsom import engine
     from ppsom.blocks.intersection.membership import shared_membership  # needs numba and scipy, slow to import
 
-    padded_size(len(ids), None)
+    padded_size(len(ids), None)  # refuses a set past the limit
     membership = await shared_membership(me, ids, sizes, tag)
     bits = await engine.reveal(membership.common, to=membership.leader, tag=f"{tag}/bits")
     if bits is None:

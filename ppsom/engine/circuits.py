@@ -3,6 +3,8 @@
 A span of positions is described by two planes: whether it generates a carry, and whether it
 propagates one. An array of spans is (2, positions, bytes), or (1, positions, bytes) with the
 second plane only, in which case joining spans is a plain AND.
+
+Learns: nothing. Every message is that of an AND gate.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""The `intersection-size` task by commutative encryption."""
+"""The `intersection-size` task by commutative encryption. `commutative_size` says who learns what."""
 
 from ppsom.blocks.commutative import LEAKS, commutative_size
 from ppsom.blocks.intersection.task import discloses

@@ -1,4 +1,4 @@
-"""The `union` task by commutative encryption."""
+"""The `union` task by commutative encryption. `commutative_union` says who learns what."""
 
 from ppsom.blocks.commutative import LEAKS, commutative_union, points_per_item
 from ppsom.blocks.sets import sizes_disclosed

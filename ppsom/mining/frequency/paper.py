@@ -2,6 +2,7 @@
 
 The survey gives each customer one set of keys, and asks for the total of 1s and the total of 0s.
 
+Learns: the miner gets the count, and customers get nothing.
 Breaks: with `reuse_keys`, the miner alone subtracts a customer's two answers and gets its bit.
 """
 
