@@ -4,6 +4,6 @@ from importlib import import_module
 
 from benchmarks.common import show
 
-WITH_PEERS = ("secure_som", "argmin", "sets", "plain_som", "bus")
+WITH_PEERS = ("argmin", "sets", "plain_som", "bus", "secure_som")
 
 show(row for name in WITH_PEERS for row in import_module(f"benchmarks.{name}").measure())

@@ -15,8 +15,8 @@ from tabulate import tabulate
 import ppsom
 from benchmarks.common import DATA
 from ppsom.leakage.attacks.som import horizontal, known, vertical
-from ppsom.leakage.auditor import audit_record, percent
-from ppsom.leakage.findings import Finding, named
+from ppsom.leakage.auditor import audit_record
+from ppsom.leakage.findings import Finding, named, percent
 from ppsom.leakage.truths.som import local_distances
 from ppsom.runs.reader import Run
 from ppsom.som.agreement import pooled_blocks

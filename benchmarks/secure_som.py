@@ -100,9 +100,11 @@ def in_use(folder: Path) -> Iterator[Row]:
             yield Row(what, ours["seconds"], other, theirs["seconds"], 1, _sizes(ours))
 
 
-def measure() -> list[Row]:
+def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        return [*beside_spu(), *in_use(Path(folder)), *large(Path(folder))]
+        yield from beside_spu()
+        yield from in_use(Path(folder))
+        yield from large(Path(folder))
 
 
 def _sizes(figures: dict[str, Any]) -> str:

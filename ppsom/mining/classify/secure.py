@@ -92,7 +92,7 @@ def _traffic(public: Public) -> int:
     sizes, costs = Sizes.of(public), engine.Costs(2, engine.DEALER in public.helpers)
     rows, clauses = sizes.records + sizes.forbidden, sizes.rules * len(sizes.names)
     pairs = rows * sizes.rules
-    return (costs.select(clauses, rows) + costs.less(pairs, 64) + costs.select(pairs, 1)).traffic
+    return (costs.select(clauses, rows) + costs.equal(pairs, 64) + costs.select(pairs, 1)).traffic
 
 
 PROTOCOL = Protocol(run=_run, discloses=result_discloses, traffic=_traffic)
