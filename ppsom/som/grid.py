@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
+_MOST_TABULATED = 1024  # units; a table of their distances takes 8 MB
+
 
 @attrs.frozen
 class Grid:
@@ -48,12 +50,20 @@ class Grid:
         pairs = pairs[pairs[:, 1] < self.units]
         return pairs[self._between(pairs[:, 0], pairs[:, 1]) == 1]
 
+    @cached_property
+    def _table(self) -> Floats:
+        table = self._between(np.arange(self.units)[:, None], slice(None))
+        table.flags.writeable = False
+        return table
+
     def cells(self, units: Ints) -> dict[str, Ints]:
         """The columns that name `units` in a table."""
         return {"unit": units, "row": units // self.shape[1], "col": units % self.shape[1]}
 
-    def squared_distances(self, units: Ints) -> Floats:
+    def squared_distances(self, units: Ints | int) -> Floats:
         """From each of `units` to every unit."""
+        if self.units <= _MOST_TABULATED:
+            return self._table[units]
         return self._between(np.asarray(units)[..., None], slice(None))
 
     def touching(self, a: Ints, b: Ints) -> NDArray[np.bool_]:

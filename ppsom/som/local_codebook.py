@@ -36,8 +36,9 @@ async def train(me: Party, block: Block, find: FindWinners) -> Outcome:
             if plan.online:
                 for turn, row in enumerate(block.rows[plan.visits(epoch)]):
                     me.step = step = epoch * plan.rows + turn
-                    winners[epoch, turn] = winner = (await find(powers(row - weights, plan.degree)[None]))[0]
-                    weights = online_step(weights, row, winner, plan, step)
+                    gaps = row - weights
+                    winners[epoch, turn] = winner = (await find(powers(gaps, plan.degree)[None]))[0]
+                    weights = online_step(weights, gaps, winner, plan, step)
                     me.progress(step + 1, plan.steps)
             else:
                 me.step = epoch

@@ -54,7 +54,7 @@ class Plan:
         """The parameters whose defaults depend on the number of rows."""
         return {"shape": list(self.grid.shape), "sigma": list(self.sigma), "bound": self.bound}
 
-    def influence(self, step: int, winners: Ints) -> Floats:
+    def influence(self, step: int, winners: Ints | int) -> Floats:
         """The pull of each of `winners` on every unit: the neighbourhood, times the learning rate when online."""
         return self.pull(step, self.grid.squared_distances(winners))
 

@@ -67,9 +67,9 @@ def unit_sums(rows: Floats, winners: Ints, units: int) -> Floats:
     return sums
 
 
-def online_step(weights: Floats, row: Floats, winner: int, plan: Plan, step: int) -> Floats:
-    """w + rate * h * (x - w)."""
-    return weights + plan.influence(step, np.asarray(winner))[:, None] * (row - weights)
+def online_step(weights: Floats, gaps: Floats, winner: int, plan: Plan, step: int) -> Floats:
+    """w + rate * h * (x - w), where `gaps` is x - w."""
+    return weights + plan.influence(step, winner)[:, None] * gaps
 
 
 def batch_step(weights: Floats, rows: Floats, winners: Ints, plan: Plan, step: int) -> Floats:
@@ -93,9 +93,11 @@ def train(rows: Floats, start: Floats, plan: Plan) -> tuple[Floats, Ints]:
     weights, winners = start, np.empty((plan.epochs, plan.rows), np.int64)
     for epoch in range(plan.epochs):
         if plan.online:
+            weights = np.asfortranarray(weights)  # numpy's inner loops then run along the units, which are more
             for turn, row in enumerate(rows[plan.visits(epoch)]):
-                winners[epoch, turn] = winner = int(powers(row - weights, plan.degree).argmin())
-                weights = online_step(weights, row, winner, plan, epoch * plan.rows + turn)
+                gaps = row - weights
+                winners[epoch, turn] = winner = int(powers(gaps, plan.degree).argmin())
+                weights = online_step(weights, gaps, winner, plan, epoch * plan.rows + turn)
         else:
             winners[epoch] = nearest(rows, weights, plan.degree)
             weights = batch_step(weights, rows, winners[epoch], plan, epoch)

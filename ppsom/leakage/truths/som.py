@@ -48,7 +48,7 @@ def local_distances(world: View, party: str, searches: int) -> Floats:
         if plan.online:
             for turn, row in enumerate(visited):
                 found.extend(distances(row[None], weights, plan.degree))
-                weights = online_step(weights, row, winners[turn], plan, epoch * plan.rows + turn)
+                weights = online_step(weights, row - weights, winners[turn], plan, epoch * plan.rows + turn)
         else:
             found.extend(distances(visited, weights, plan.degree))
             weights = batch_step(weights, block.rows, winners, plan, epoch)

@@ -34,7 +34,7 @@ def follow_shares(view: View) -> Iterator[Guess]:
                 table[index] = np.median(less_share + theirs, axis=0)
             moved = _move(less_share, queries[step][1 + wire.rounds_of(plan.grid.units) :], factors[step])
             share = table[index] - less_share + moved
-            weights = online_step(weights, table[index], winners[0, step], plan, step)
+            weights = online_step(weights, table[index] - weights, winners[0, step], plan, step)
             theirs = weights - share if mine else share
         yield _guess(victim, table, span, _visited(plan.visits(0)[:steps], span))
 
