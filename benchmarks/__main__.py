@@ -4,6 +4,6 @@ from importlib import import_module
 
 from benchmarks.common import show
 
-WITH_PEERS = ("argmin", "sets", "plain_som", "bus", "secure_som")
+WITH_PEERS = ("secure_som", "argmin", "sets", "plain_som", "bus")  # first, as its processes inherit our peak memory
 
 show(row for name in WITH_PEERS for row in import_module(f"benchmarks.{name}").measure())

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from ppsom.errors import InputError
+from ppsom.report.words import printable
 from ppsom.runs.plain_json import to_json
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def overrides(args: argparse.Namespace) -> dict[str, Any]:
@@ -71,4 +70,4 @@ def print_wrapped(text: str, first: str = "", rest: str = "  ") -> None:
 def shown(value: Any) -> str:
     """A value as text, with nothing in it that a terminal would obey."""
     text = f"{value:,}" if type(value) is int else "" if value is None else str(value)
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+    return printable(text, sys.maxsize)

@@ -46,4 +46,6 @@ def common(public: Public) -> list[str]:
         sentences, items = ["Each party's number of rows is public, as are the columns' names and kinds."], _HORIZONTAL
         if public.params["mode"] == "online":
             sentences.append("Who owns each step's row is public.")
+        if "file" in (public.params.get("scale"), public.params.get("init")):
+            sentences.append("Every party learns whether all have the same `scale` and `init` files.")
     return sentences + [items[item] for item in public.open if item in items]

@@ -19,7 +19,7 @@ from ppsom.tables.cells import name_key
 from ppsom.task import Holding, Prepared, Task
 
 CLASS = "class"
-MOST_PAIRS = 1 << 24  # so that `secure`, which compares 64-bit fingerprints, errs with probability at most 2**-40
+MOST_PAIRS = 1 << 24  # so that `secure`, which compares 64-bit fingerprints, errs with probability about 2**-40
 MOST_CLAUSES = 1 << 20
 MOST_COMPARISONS = 1 << 29
 
