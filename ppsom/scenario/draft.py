@@ -195,11 +195,11 @@ def _check_enough(sources: list[_Source], label: str | None, count: int, partiti
 
 
 def _needed(sources: list[_Source], label: str | None, partition: str) -> list[str]:
-    """What a map of all the data needs. Horizontal parties see only their own rows, so theirs needs the codebook."""
+    """The least that gives every party its maps. The codebook says much of the others' rows, so it stays hidden."""
     if partition == "vertical":
         return ["cells", "umatrix"]
     has_text = any(source.table.kind(name) == "text" for source in sources for name in source.columns(label))
-    return ["cells", "codebook", "umatrix", "scale", *(["levels"] if has_text else [])]
+    return ["cells", "umatrix", "scale", *(["levels"] if has_text else [])]
 
 
 def _open_lines(needed: list[str], partition: str) -> list[str]:
