@@ -1,6 +1,7 @@
 """The commands and their arguments. Each command's code is `main(args)` in the module of its name, loaded on use."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -86,6 +87,8 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' names may not fit the terminal's encoding
     try:
         status = import_module(f"ppsom.cli.{args.command}").main(args)
         sys.stdout.flush()

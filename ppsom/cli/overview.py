@@ -59,7 +59,7 @@ def print_results(run: Run) -> None:
         parts = files + [f"{key} = {_brief(value)}" for key, value in fields if key not in _DESCRIPTIVE or not files]
         print_wrapped(f"{name}: {', '.join(parts) or 'nothing'}", "  ", "    ")
         if filled := dict(fields).get("filled"):
-            print_wrapped(f"missing values that took their column's mean: {_brief(filled, 400)}", "    ", "    ")
+            print_wrapped(f"missing values (a number takes its column's mean): {_brief(filled, 400)}", "    ", "    ")
 
 
 def print_next(run: Run, *commands: str) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -121,3 +122,9 @@ def test_a_full_disk_leaves_a_readable_folder_and_one_line(endless, tmp_path):
     run = ppsom.load(tmp_path / "run")
     assert run.summary["status"] == "failed"
     assert {len(message.payload) for message in run.transcript} == {10_000}
+
+
+def test_names_that_the_terminal_cannot_show_are_escaped(tmp_path):
+    line = [*PPSOM, "run", SCENARIOS / "own-protocol.toml", "--out", tmp_path, "--set", "party.west.name=Zoë"]
+    done = subprocess.run(line, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and b"Zo\\xeb: mean" in done.stdout
