@@ -2,6 +2,6 @@
 
 import sys
 
-from ppsom.cli.main import main
+from ppsom.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,6 +1,7 @@
 """The commands and their arguments. Each command's code is `main(args)` in the module of its name, loaded on use."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -134,6 +135,14 @@ def _add_table_keys(command: argparse.ArgumentParser) -> None:
     keys.add_argument("--encoding", metavar="NAME", help="such as cp1250")
     keys.add_argument("--delimiter", metavar="CHARACTER", help="what stands between cells; \\t is a tab")
     keys.add_argument("--decimal", metavar="MARK", choices=(".", ","), help="a point or a comma")
+
+
+def program() -> int:
+    """`main`, in a process of its own. Most objects belong to libraries, so the collector need seldom look at them."""
+    gc.set_threshold(20_000)
+    status = main()
+    gc.freeze()  # on its way out Python would go through them all, for longer than a small run takes
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
