@@ -1,5 +1,6 @@
 """The cost formulas against transcripts."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -71,15 +72,15 @@ def test_rounds_and_bytes_follow_their_formulas(parties, source, count):
     for step, (operation, _, price) in enumerate(jobs):
         messages = [message for message in main if message.step == step]
         assert sum(message.payload.nbytes for message in messages) == price.bytes, operation
-        # A relayed opening crosses a link of the first party's twice in turn. Any other round crosses every link once.
-        opens = [m for m in messages if (m.sender, m.receiver) == ("p1", "p2") and m.tag != "engine/pairwise"]
-        relayed = sum(is_relayed(parties, m.payload.nbytes) for m in opens)
+        sent = Counter((m.sender, m.receiver) for m in messages)
         if source == "replicated":
-            assert sum((m.sender, m.receiver) == ("p3", "p2") for m in messages) + 2 * relayed == price.rounds, (
-                operation
-            )
+            relayed = sum(is_relayed(3, m.payload.nbytes) for m in messages if (m.sender, m.receiver) == ("p1", "p2"))
+            assert sent["p3", "p2"] + 2 * relayed == price.rounds, operation
         else:
-            assert sum((m.sender, m.receiver) == ("p1", "p2") for m in messages) + relayed == price.rounds, operation
+            # An opening that p1 relays takes two rounds, and p2 sends p3 nothing. Any other round crosses every link
+            # of its subgroup once.
+            relayed = sent["p1", "p3"] - sent["p2", "p3"]
+            assert sent["p1", "p2"] + relayed == price.rounds, operation
 
 
 @pytest.mark.parametrize(
