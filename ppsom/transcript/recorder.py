@@ -7,6 +7,7 @@ then indexed, so the index never points past them.
 
 import bisect
 import io
+import os
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,7 @@ from ppsom.transcript.store import INDEX_FILE, PAYLOAD_FILE, SCHEMA, Transcript
 _MOST_HELD = 64 << 20
 _BATCH = 4 << 20
 _HEADER_WEIGHT = 1 << 10
+_CACHED = 64 << 20  # the beginning of the payloads, which is read most, stays in the system's cache
 
 
 class Entry(NamedTuple):
@@ -116,6 +118,9 @@ class Recorder:
         if self._payloads:
             self._payloads.writelines(map(self._fetch, payloads, sizes) if self._scratch else payloads)
             self._payloads.flush()
+            if self._folder and self._bytes > _CACHED and hasattr(os, "posix_fadvise"):
+                # To reuse a few pages of cache is several times quicker than to take gigabytes of fresh ones.
+                os.posix_fadvise(self._payloads.fileno(), _CACHED, 0, os.POSIX_FADV_DONTNEED)
 
     def _index_written(self) -> None:
         if self._writing:
