@@ -5,9 +5,9 @@ import re
 
 import attrs
 
+from ppsom import words
 from ppsom.cli import console
 from ppsom.errors import InputError
-from ppsom.exhibits import words
 from ppsom.scenario.check import Check, check
 from ppsom.scenario.check.rehearsal import Estimate
 from ppsom.scenario.check.stand_ins import Size

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ppsom.errors import InputError
-from ppsom.exhibits.words import printable
 from ppsom.runs.plain_json import to_json
+from ppsom.words import printable
 
 
 def overrides(args: argparse.Namespace) -> dict[str, Any]:

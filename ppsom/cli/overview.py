@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ppsom.cli.console import print_wrapped
-from ppsom.exhibits.words import counted
 from ppsom.runs import Outcome, layout
 from ppsom.runs.plain_json import jsonable
 from ppsom.runs.reader import Run
 from ppsom.scenario.tasks import task_of_run
 from ppsom.transcript import Cost
+from ppsom.words import counted
 
 _MOST_NAMES = 50
 _COUNTS = {

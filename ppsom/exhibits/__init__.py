@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import attrs
 
 from ppsom.exhibits.picture import Picture
-from ppsom.exhibits.words import brief
 from ppsom.runs import Outcome
 from ppsom.transcript import encode
+from ppsom.words import brief
 
 MOST_ROWS, MOST_COLUMNS = 200, 70
 _MOST_FACTS = 50

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from ppsom.exhibits.words import counted
+from ppsom.words import counted
 
 Coalition = tuple[str, ...]
 

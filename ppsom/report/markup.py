@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from ppsom.exhibits import words
+from ppsom import words
 from ppsom.exhibits.picture import COLOURS
 from ppsom.leakage.findings import named, percent
 from ppsom.task.partition import is_vertical

@@ -15,11 +15,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from ppsom.errors import InputError
 from ppsom.exhibits import Listing, listing
 from ppsom.exhibits.picture import COLOURS, RULE, Picture
-from ppsom.exhibits.words import distinct, number, printable, size
 from ppsom.leakage.findings import SOURCES
 from ppsom.runs import layout
 from ppsom.scenario.sweep.cell import task_measures
 from ppsom.tables import read_table
+from ppsom.words import distinct, number, printable, size
 
 _MEASURES = {
     "bytes": "Traffic",

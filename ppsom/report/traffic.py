@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 
 from ppsom.errors import InputError, MalformedMessage
-from ppsom.exhibits.words import brief, printable
 from ppsom.runs import Public, Record
 from ppsom.transcript import Message, Transcript
+from ppsom.words import brief, printable
 
 FIRST_MESSAGES, LAST_MESSAGES = 2000, 500
 MOST_LANES = 12

@@ -2,6 +2,8 @@
 
 import attrs
 
+from ppsom.words import counted
+
 
 @attrs.frozen
 class Cost:
@@ -15,5 +17,4 @@ class Cost:
     rounds: int = 0
 
     def __str__(self) -> str:
-        counts = {"message": self.messages, "byte": self.bytes, "round": self.rounds}
-        return ", ".join(f"{count:,} {noun}" + ("" if count == 1 else "s") for noun, count in counts.items())
+        return f"{counted(self.messages, 'message')}, {counted(self.bytes, 'byte')}, {counted(self.rounds, 'round')}"

@@ -9,10 +9,10 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 import ppsom
 from ppsom.cli.main import main
 from ppsom.exhibits.picture import COLOURS, Picture
-from ppsom.exhibits.words import brief
 from ppsom.som.exhibits import cells
 from ppsom.som.exhibits.dendrogram import dendrogram
 from ppsom.som.grid import Grid
+from ppsom.words import brief
 from tests.report.pages import som, texts_of
 from tests.support import DATA
 

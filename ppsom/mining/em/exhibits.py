@@ -10,8 +10,8 @@ import numpy as np
 from ppsom.blocks.scaling import Floats
 from ppsom.exhibits import Exhibit, key_of, listing, plainly
 from ppsom.exhibits.picture import Picture, cluster_colours
-from ppsom.exhibits.words import printable
 from ppsom.runs import Outcome, Public
+from ppsom.words import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

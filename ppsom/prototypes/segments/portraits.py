@@ -12,9 +12,9 @@ import attrs
 import numpy as np
 
 from ppsom.exhibits import Portrait
-from ppsom.exhibits.words import counted, number, printable
 from ppsom.prototypes.floats import Floats, Ints
 from ppsom.runs import Outcome
+from ppsom.words import counted, number, printable
 
 NOISE = "noise"
 """Under `[privacy]`, the table that has the `sigma` of each mean in `profiles`."""

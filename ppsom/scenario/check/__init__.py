@@ -7,7 +7,6 @@ from typing import Any
 import attrs
 
 from ppsom.errors import Error, InputError, suggest
-from ppsom.exhibits.words import counted
 from ppsom.runs.plain_json import jsonable
 from ppsom.runtime.tls.credentials import read_certificate
 from ppsom.scenario import deployable
@@ -22,6 +21,7 @@ from ppsom.scenario.model import Scenario
 from ppsom.scenario.promise import foreseen, foreseen_disclosures, promise
 from ppsom.scenario.room import Room
 from ppsom.task import Holding
+from ppsom.words import counted
 
 _MOST_REHEARSED_BYTES = 300 << 20
 _SAMPLE_ROWS = 2000

@@ -16,9 +16,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from ppsom.exhibits.picture import COLOURS, EMPTY, FAINT, INK, Readout, cluster_colours
-from ppsom.exhibits.words import counted, distinct, number, printable, printed_width
 from ppsom.prototypes.floats import Floats, Ints
 from ppsom.som.grid import Grid
+from ppsom.words import counted, distinct, number, printable, printed_width
 
 _MARGIN, _HEAD, _LINE = 0.15, 0.4, 0.2
 _GUTTER = 0.16  # for the numbers of rows and columns

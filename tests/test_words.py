@@ -1,6 +1,6 @@
 import pytest
 
-from ppsom.exhibits.words import counted, distinct
+from ppsom.words import counted, distinct
 
 
 @pytest.mark.parametrize(
