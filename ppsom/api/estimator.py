@@ -244,7 +244,7 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 *(_SEGMENT_ITEMS if self.clusters else []),
             ],
             "params": {key: _plain(value) for key, value in params.items() if value is not None},
-            "party": [{"name": name, "data": part(own)} for name, own in dealt.items()],
+            "party": [{"name": name, "data": part(own), "columns": list(part(own))} for name, own in dealt.items()],
         }
 
     def _dealt(self, rows: int) -> dict[str, Ints]:

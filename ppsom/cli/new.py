@@ -1,7 +1,12 @@
 """`ppsom new`."""
 
 import argparse
+import contextlib
+import os
 import sys
+from pathlib import Path
+
+import psutil
 
 from ppsom.errors import InputError
 from ppsom.scenario.draft import draft
@@ -20,6 +25,7 @@ def main(args: argparse.Namespace) -> None:
         args.tables,
         args.parties,
         args.partition,
+        _output_folder(),
         by_position=args.by_position,
         spelling=args.spelling,
         label=args.label,
@@ -32,6 +38,16 @@ def main(args: argparse.Namespace) -> None:
     )
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # TOML is UTF-8 on every system
     print(text, end="")
+
+
+def _output_folder() -> Path | None:
+    """The folder of the file that the shell has sent the output to, unless it goes to a terminal or a pipe."""
+    with contextlib.suppress(OSError, psutil.Error):
+        output = os.fstat(sys.stdout.fileno())
+        for file in psutil.Process().open_files():
+            if os.path.samestat(os.stat(file.path), output):
+                return Path(file.path).parent
+    return None
 
 
 def _gaps(given: list[str], decimal: str | None) -> list[str]:

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from ppsom.errors import InputError, suggest
+from ppsom.scenario import forgotten_ids
 from ppsom.scenario.loading import blaming
 from ppsom.scenario.model import PartyKeys, Scenario, TableKeys
 from ppsom.tables import Spelling, Table, read_table
@@ -21,7 +22,8 @@ def holdings(scenario: Scenario, task: Task, params: Mapping[str, Any], only: st
     files = {key: scenario.locate(given[key]) for key in file_params(task, given)}
     named = task.named_columns(params)
     if scenario.keys.split:
-        found = _dealt(scenario, scenario.keys.split, list(named.values()), files, named.get(task.group_param or ""))
+        group = named.get(task.group_param or "")
+        found = _dealt(scenario, scenario.keys.split, task, list(named.values()), files, group)
     else:
         parties = [party for party in scenario.keys.party if only in (None, party.name)]
         found = [_own(scenario, party, task, list(named.values()), files) for party in parties]
@@ -60,9 +62,28 @@ def _own(scenario: Scenario, party: PartyKeys, task: Task, named: Sequence[str],
             _refuse_table_keys(party)
             return Holding(name=party.name, input=party.input, files=files)
         table = _read(scenario, party, f"{party.name}'s data")
-        if is_vertical(scenario.keys.partition) and not party.id:
+        columns, by_position = _columns(table, party, named), is_vertical(scenario.keys.partition) and not party.id
+        if by_position:
             table.refuse_empty_rows()
-        return _holding(party.name, table, party, _columns(table, party, named), named, files)
+        doubts = _check_for_ids(scenario, task, table, party, columns, by_position)
+        return _holding(party.name, table, party, columns, named, files, doubts)
+
+
+def _check_for_ids(
+    scenario: Scenario, task: Task, table: Table, keys: TableKeys, columns: Sequence[str], by_position: bool = False
+) -> tuple[str, ...]:
+    """Refuse an id among the columns that the scenario has not named as data, and return any lesser doubts."""
+    params, private = scenario.keys.params, bool(scenario.keys.privacy)
+    if keys.columns or params.get("model"):  # a kept model has its own list of columns
+        return ()
+    if by_position:
+        forgotten_ids.refuse(table, columns, private, "it would be used as data, and the rows paired by position")
+    if not task.trains:
+        return ()
+    meant = {table.find(n) for n in (*keys.text, *keys.weights, *keys.log, *params.get("levels", ())) if n in table}
+    unasked = [name for name in columns if name not in meant]
+    forgotten_ids.refuse(table, unasked, private, "it would be trained on")
+    return () if private else forgotten_ids.doubts(table, unasked)
 
 
 def _refuse_emphasis(scenario: Scenario, task: Task) -> None:
@@ -81,11 +102,12 @@ def _refuse_table_keys(party: PartyKeys) -> None:
 
 
 def _dealt(
-    scenario: Scenario, split: TableKeys, named: Sequence[str], files: Mapping[str, Any], group: str | None
+    scenario: Scenario, split: TableKeys, task: Task, named: Sequence[str], files: Mapping[str, Any], group: str | None
 ) -> list[Holding]:
     """Contiguous blocks, or whole groups of rows. In a vertical split all have the id, and the last has the label."""
     names, table = scenario.names, _read(scenario, split, "the data")
     columns = _columns(table, split, named)
+    doubts = _check_for_ids(scenario, task, table, split, columns)
 
     def blocks(count: int, what: str) -> list[tuple[str, int, int]]:
         if len(names) > count:
@@ -95,7 +117,7 @@ def _dealt(
 
     if is_vertical(scenario.keys.partition):
         return [
-            _holding(name, table, split, columns[start:stop], named if stop == len(columns) else (), files)
+            _holding(name, table, split, columns[start:stop], named if stop == len(columns) else (), files, doubts)
             for name, start, stop in blocks(len(columns), "columns")
         ]
     if group is None:
@@ -108,7 +130,7 @@ def _dealt(
             name: table.take(np.flatnonzero((start <= numbers) & (numbers < stop)))
             for name, start, stop in blocks(len(seen), f"values of {group!r}")
         }
-    return [_holding(name, own, split, columns, named, files) for name, own in tables.items()]
+    return [_holding(name, own, split, columns, named, files, doubts) for name, own in tables.items()]
 
 
 def _read(scenario: Scenario, keys: TableKeys, origin: str) -> Table:
@@ -128,7 +150,13 @@ def _columns(table: Table, keys: TableKeys, named: Sequence[str]) -> tuple[str, 
 
 
 def _holding(
-    name: str, table: Table, keys: TableKeys, columns: tuple[str, ...], named: Sequence[str], files: Mapping[str, Any]
+    name: str,
+    table: Table,
+    keys: TableKeys,
+    columns: tuple[str, ...],
+    named: Sequence[str],
+    files: Mapping[str, Any],
+    doubts: tuple[str, ...],
 ) -> Holding:
     ids = table.select(keys.id_columns).names
     extra = [table.find(column) for column in named if column in table]
@@ -136,5 +164,13 @@ def _holding(
     weights = {table.find(column): weight for column, weight in keys.weights.items() if table.find(column) in columns}
     log = tuple(column for column in map(table.find, keys.log) if column in columns)
     return Holding(
-        name=name, table=kept, id=ids, columns=columns, chosen=bool(keys.columns), weights=weights, log=log, files=files
+        name=name,
+        table=kept,
+        id=ids,
+        columns=columns,
+        chosen=bool(keys.columns),
+        weights=weights,
+        log=log,
+        doubts=doubts,
+        files=files,
     )

@@ -17,7 +17,7 @@ from ppsom.scenario.holdings import holdings, lacking, refuse_unheld
 from ppsom.scenario.loading import blaming
 from ppsom.scenario.model import Scenario
 from ppsom.task import Holding, Match, Prepared, Protocol, Task, same
-from ppsom.task.partition import is_horizontal, is_vertical
+from ppsom.task.partition import is_horizontal
 from ppsom.task.records import as_payload, restored
 
 _LACKS = "lacks"  # announced beside a party's sizes: the parameters whose column it does not have
@@ -148,8 +148,6 @@ def prepare_holdings(scenario: Scenario, job: Job, held: Sequence[Holding], comp
             refuse_unheld(scenario.keys.params, lacks.values())
         for holding in held:
             with blaming(holding.name):
-                if is_vertical(job.public.partition) and not scenario.keys.split:
-                    pairing.refuse_forgotten_id(holding)
                 own = job.task.prepare(holding, job.public)
             skipped = () if holding.table is None or holding.id else holding.table.skip_warnings
             sizes = jsonable(own.sizes) | {_LACKS: lacks[holding.name]} if lacks[holding.name] else own.sizes

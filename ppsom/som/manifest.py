@@ -50,6 +50,7 @@ _TASK = Task(
         "clusters": ("merges",),
     },
     files=FILES,
+    trains=True,
     weighs=True,
     check=lambda public: agreement.check(public, OPENS),
     prepare=METHOD.prepare,

@@ -1,6 +1,5 @@
 """The ids of a table's rows, from one column or several: as its owner writes them, and as they are matched."""
 
-import re
 from collections.abc import Sequence
 
 import attrs
@@ -11,11 +10,8 @@ from ppsom.tables.numerals import doubtful_id
 from ppsom.tables.spelling import Spelling
 from ppsom.tables.table import Table
 
-NEARLY_UNIQUE = 0.75  # the share of rows with a value of their own, in a column that was meant as an id
-
 _SHOWN_JOINT = "|"
 _KEY_JOINT = "\N{INFORMATION SEPARATOR ONE}"
-_ID_NAME = re.compile(r"(?i:id|uuid|guid|key|identifier|index|unnamed: \d+|id[ _.-].+|.+[ _.-]id)|.*[a-z](Id|ID)")
 # What stands where an id is not known, as keys. Two parties' rows that have the same one are not the same person.
 _PLACEHOLDERS = NUMBER_GAPS | {"null", "missing", "unknown", "#n/a", "#ref!", "#value!", "#name?", "#num!", "#div/0!"}
 
@@ -26,10 +22,6 @@ class Ids:
 
     written: list[str]
     keys: list[str]
-
-
-def named_like_id(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(name))
 
 
 def read_ids(table: Table, names: Sequence[str], spelling: Spelling) -> Ids:

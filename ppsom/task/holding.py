@@ -27,6 +27,7 @@ class Holding:
     files: by parameter or party key, the path (or, from Python, the object) that it names.
     chosen: whether the user listed `columns`.
     weights, log: those table keys, for some of `columns`.
+    doubts: warnings about what `columns` has.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Holding:
     chosen: bool = False
     weights: Mapping[str, float] = attrs.Factory(dict)
     log: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
     input: Any = None
     files: Mapping[str, Any] = attrs.Factory(dict)
     spelling: Spelling = Spelling.DEFAULT
@@ -44,7 +46,7 @@ class Holding:
     @property
     def warnings(self) -> tuple[str, ...]:
         """What was assumed in reading the table, and the files that have been `read`."""
-        return (*(self.table.warnings if self.table else ()), *self._warned)
+        return (*(self.table.warnings if self.table else ()), *self.doubts, *self._warned)
 
     @property
     def data(self) -> Table:

@@ -81,6 +81,7 @@ class Task(Generic[P, V, S]):
         stored_as: for an item, the other names of tables, results and disclosed values that belong to it.
         files: the parameters that name a file, each with its values that do not (such as "zscore").
         party_files: the party keys, beside `data`, that name a file.
+        trains: whether it fits a model to all of `holding.columns`, so that an id among them would spoil the result.
         weighs: whether it takes the table keys `weights` and `log`.
         column_params: the parameters that name a column; such a column is in `holding.table`, and not in `columns`.
         group_param: the one of those whose column groups rows; `[split]` deals each group whole.
@@ -127,6 +128,7 @@ class Task(Generic[P, V, S]):
     stored_as: Mapping[str, tuple[str, ...]] = attrs.Factory(dict)
     files: Mapping[str, tuple[str, ...]] = attrs.Factory(dict)
     party_files: tuple[str, ...] = ()
+    trains: bool = False
     weighs: bool = False
     column_params: tuple[str, ...] = ("label",)
     group_param: str | None = None

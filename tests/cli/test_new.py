@@ -1,5 +1,7 @@
 """`ppsom new` on files as users have them: its draft runs, or it says why there is none."""
 
+import contextlib
+
 import pandas as pd
 import pytest
 import tomli
@@ -170,3 +172,23 @@ def test_table_keys_are_options_and_each_file_takes_its_own_columns(new):
 @pytest.mark.parametrize("option", ["--id idd", "--text idd", "--columns idd", "--label idd", "--rename idd=n"])
 def test_an_option_that_names_no_column_is_refused(new, option):
     assert "did you mean 'id'" in new("id,x,y\n1,2,3\n2,3,4\n", options=option)
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+@pytest.mark.parametrize(("saved_as", "written"), [("job.toml", "data/wine.csv"), ("data/job.toml", "wine.csv")])
+def test_a_draft_moves_with_its_folder(absolute, saved_as, written, tmp_path, monkeypatch):
+    (data := tmp_path / "old" / "data").mkdir(parents=True)
+    WINE.to_csv(data / "wine.csv", index=False)
+    monkeypatch.chdir(data.parent)
+    with open(saved_as, "w") as file, contextlib.redirect_stdout(file):
+        assert not main(["new", str(data / "wine.csv") if absolute else "data/wine.csv"])
+    monkeypatch.chdir(tmp_path)
+    scenario = data.parent.rename("new") / saved_as
+    assert tomli.loads(scenario.read_text())["split"]["data"] == written
+    assert "alcohol" in trained_on(ppsom.run(scenario, "run", {"protocol": "plain"}))
+
+
+def test_a_table_outside_the_drafts_folder_keeps_its_absolute_path(tmp_path):
+    with open(tmp_path / "job.toml", "w") as file, contextlib.redirect_stdout(file):
+        assert not main(["new", str(DATA / "iris.csv")])
+    assert tomli.loads((tmp_path / "job.toml").read_text())["split"]["data"] == (DATA / "iris.csv").as_posix()

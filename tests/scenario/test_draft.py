@@ -44,7 +44,7 @@ def test_bundled_tables_get_their_id_and_label(name, label):
 @pytest.mark.parametrize(("partition", "extra"), [("vertical", set()), ("horizontal", {"levels"})])
 def test_penguins_run_with_no_edit(partition, extra, tmp_path, monkeypatch):
     monkeypatch.chdir(DATA)
-    text = draft([Path("penguins.csv")], None, partition)
+    text = draft([Path("penguins.csv")], None, partition, tmp_path / "elsewhere")
     monkeypatch.chdir(tmp_path)
     opened = tomli.loads(text)["open"]
     assert set(opened) == {"segments", "profiles", "cells", "umatrix"} | extra

@@ -15,6 +15,7 @@ TASK = Task(
     partitions=(HORIZONTAL,),
     opens=OPENS,
     files={"init": ()},
+    trains=True,
     check=check,
     prepare=prepare,
     settle=settle,

@@ -91,6 +91,7 @@ _TASK = Task(
     opens_only=True,
     stored_as={"scale": ("sums",), "quality": ("quantization_error", "explained")},
     files=FILES,
+    trains=True,
     weighs=True,
     check=lambda public: agreement.check(public, OPENS),
     prepare=METHOD.prepare,

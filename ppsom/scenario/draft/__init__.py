@@ -17,10 +17,12 @@ from ppsom.task.partition import HORIZONTAL, VERTICAL, is_vertical
 _SMALL_MAP = {"protocol": "plain", "params.shape": [1, 2], "params.clusters": 1, "params.epochs": 1}
 
 
-def draft(paths: list[Path], parties: int | None, partition: str | None, **options: Any) -> str:
+def draft(
+    paths: list[Path], parties: int | None, partition: str | None, folder: Path | None = None, **options: Any
+) -> str:
     """Return a scenario in TOML that runs: a party per file, or one file split among `parties` (default 2).
 
-    `options` are the other fields of `Request`.
+    `folder` is where the scenario will be saved, if that is known. `options` are the other fields of `Request`.
     """
     request = Request(paths=paths, parties=parties, partition=partition, **options)
     sources = read_sources(request)
@@ -39,7 +41,7 @@ def draft(paths: list[Path], parties: int | None, partition: str | None, **optio
     drafted = Draft(request, sources, partition, label)
     job = _try_out(drafted.text())
     traffic = job.protocol.traffic(job.public)
-    return drafted.text(traffic, _traffic_on_three_servers(job))
+    return attrs.evolve(drafted, folder=folder).text(traffic, _traffic_on_three_servers(job))
 
 
 def _try_out(text: str) -> Job:

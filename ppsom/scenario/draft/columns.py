@@ -4,11 +4,10 @@ from collections import Counter
 from itertools import combinations
 
 from ppsom.errors import InputError
-from ppsom.scenario.draft import clues, ids
+from ppsom.scenario.draft import ids
 from ppsom.scenario.draft.sources import Source
-from ppsom.tables import Spelling, Table, numerals
+from ppsom.tables import Spelling, Table, clues, numerals
 from ppsom.tables.cells import name_key
-from ppsom.tables.ids import named_like_id
 from ppsom.task.partition import is_horizontal, is_vertical
 
 LABEL_NAMES = ("label", "class", "target", "species", "diagnosis", "outcome", "cultivar", "variety", "digit")
@@ -55,7 +54,7 @@ def _unusable(source: Source, name: str) -> str | None:
     if name in table.unnamed:
         return "without a name in the header"
     if clues.looks_like_id(table, name):
-        return "named like an id" if named_like_id(name) else "like an id"
+        return "named like an id" if clues.named_like_id(name) else "like an id"
     if not any(table.text(name)):
         return "empty"
     if code := _code_among_numbers(table, name):

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ppsom.errors import InputError
-from ppsom.scenario.draft import clues
 from ppsom.scenario.draft.sources import Source
-from ppsom.tables import Spelling, Table
-from ppsom.tables.ids import NEARLY_UNIQUE, named_like_id, read_ids
+from ppsom.tables import Table, clues
+from ppsom.tables.clues import NEARLY_UNIQUE, named_like_id
+from ppsom.tables.ids import read_ids
 
 Key = tuple[str, ...]  # the columns of an id
 
@@ -75,10 +75,7 @@ def shared_key(sources: list[Source], most_parts: int = _MOST_PARTS) -> Key | No
 
 def agree(one: Source, other: Source, keys: Sequence[Key], name: str) -> bool:
     """Whether two files say nearly the same in column `name`, in the rows that their `keys` join."""
-    ours, theirs = (
-        dict(zip(_row_keys(source, key), clues.keys(source.table, name, source.spelling)))
-        for source, key in zip((one, other), keys)
-    )
+    ours, theirs = (dict(zip(_row_keys(source, key), source.keys(name))) for source, key in zip((one, other), keys))
     both = [row for row in ours.keys() & theirs.keys() if ours[row] and theirs[row]]
     return bool(both) and sum(ours[row] == theirs[row] for row in both) >= 0.9 * len(both)
 
@@ -140,7 +137,7 @@ def _convincing(columns: list[tuple[Table, str]]) -> bool:
         return False
     if not any(clues.looks_like_id(table, name) or table.too_distinct(name) for table, name in columns):
         return False
-    held = [set(clues.keys(table, name, Spelling.LOOSE)) for table, name in columns]
+    held = [set(clues.keys(table, name)) for table, name in columns]
     nearly_equal = len(set.intersection(*held)) >= max(10, 0.9 * len(set.union(*held)))
     return nearly_equal or all(clues.looks_like_id(*column) or clues.is_sparse(*column) for column in columns)
 
@@ -165,7 +162,7 @@ def _sound(source: Source, key: Key) -> bool:
 
 
 def _row_keys(source: Source, key: Key) -> Iterator[tuple[str, ...]]:
-    return zip(*(clues.keys(source.table, name, source.spelling) for name in key))
+    return zip(*(source.keys(name) for name in key))
 
 
 def _overlap(sources: list[Source], keys: Sequence[Key]) -> float:

@@ -7,7 +7,7 @@ from ppsom.scenario.draft import ids
 from ppsom.scenario.draft.columns import LABEL_NAMES
 from ppsom.scenario.draft.sources import Source
 from ppsom.tables.cells import name_key
-from ppsom.tables.ids import named_like_id
+from ppsom.tables.clues import named_like_id
 from ppsom.task.partition import HORIZONTAL, VERTICAL
 
 _NEITHER = "the tables are neither a vertical nor a horizontal partition"

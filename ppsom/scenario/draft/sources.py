@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from ppsom.errors import InputError, suggest
-from ppsom.tables import Ambiguous, Spelling, Table, limits, read_table
+from ppsom.tables import Ambiguous, Spelling, Table, clues, limits, read_table
 from ppsom.tables.spelling import Choice
 from ppsom.task.partition import PARTITIONS, is_horizontal
 
@@ -65,11 +65,18 @@ class Source:
     id_is_guess: bool = False
     listed: tuple[str, ...] | None = None  # the user's `columns`
     left_out: dict[str, str] = attrs.Factory(dict)  # column: why
+    _keys: dict[str, list[str]] = attrs.field(factory=dict, init=False)
 
     @property
     def headed(self) -> bool:
         """Whether the columns' names mean anything."""
         return (self.stated | self.guessed).get("header") is not False
+
+    def keys(self, name: str) -> list[str]:
+        """What each cell of a column would be matched by as an id."""
+        if name not in self._keys:
+            self._keys[name] = clues.keys(self.table, name, self.spelling)
+        return self._keys[name]
 
     def columns(self, label: str | None = None) -> list[str]:
         """The columns to train on."""

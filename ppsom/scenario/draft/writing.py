@@ -1,5 +1,7 @@
 """A draft as TOML, with its comments."""
 
+import contextlib
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -25,12 +27,13 @@ _DOUBTS = {
 
 @attrs.frozen
 class Draft:
-    """All that has been decided."""
+    """All that has been decided. With no `folder` to be saved in, paths stay as they were given."""
 
     request: Request
     sources: list[Source]
     partition: str
     label: str | None
+    folder: Path | None = None
 
     def text(self, traffic: int = 0, on_three_servers: int | None = None) -> str:
         """`traffic` is the run's, in bytes, and `on_three_servers` what it would be under `tolerate = 1`."""
@@ -102,7 +105,7 @@ class Draft:
         return lines
 
     def _table_lines(self, source: Source) -> list[str]:
-        lines = [_setting("data", str(source.path.absolute()))]
+        lines = [_setting("data", _as_seen_from(self.folder, source.path).as_posix())]
         lines += [_setting(key, value) for key, value in source.stated.items()]
         for key, value in source.guessed.items():
             lines.append(_setting(key, value, f"a guess, so check it: {_DOUBTS[key]}"))
@@ -113,6 +116,17 @@ class Draft:
         if source.left_out or source.listed is not None:
             lines.append(_setting("columns", source.columns(self.label)))
         return lines
+
+
+def _as_seen_from(folder: Path | None, path: Path) -> Path:
+    """An absolute path to somewhere outside the folder stays, since that file will not move with the scenario."""
+    if folder is None:
+        return path
+    folder, place = folder.resolve(), path.parent.resolve() / path.name
+    if place.is_relative_to(folder) or not path.is_absolute():
+        with contextlib.suppress(ValueError):  # on another drive
+            return Path(os.path.relpath(place, folder))
+    return place
 
 
 def _party_names(paths: list[Path]) -> list[str]:
