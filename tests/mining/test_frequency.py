@@ -75,7 +75,7 @@ def test_the_miner_and_all_but_two_customers_cannot_tell_those_two_apart(monkeyp
 def test_a_wrong_answer_spoils_the_count_and_is_noticed(monkeypatch):
     junk = group.encode([group.base_times(1000), group.base_times(1)])[None]
     monkeypatch.setattr(counting, "_sealed", lambda *args: junk)
-    with pytest.raises(MalformedMessage, match="no count from 0 to 3"):
+    with pytest.raises(MalformedMessage, match="no counts that there can be"):
         job(counted([1, 0, 1])).simulate()
 
 

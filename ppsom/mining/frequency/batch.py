@@ -8,27 +8,28 @@ Learns: the miner gets the counts, and nothing more even with all customers but 
 honest customers with keys x and y have (x_a y_b - x_b y_a) G in their masks, with opposite signs. Under DDH, one key
 x_a at a time, all the points x_a y_b G can be replaced by uniform ones, and each is in one mask only. Doing that for
 each honest customer and the next leaves their answers uniform but for their sum.
-Cost: a message of k points each way in set-up, then a point and two curve multiplications for each mask.
+Cost: a message of k points each way in set-up, then a point and two curve multiplications for each mask. All multiply
+the same public points, so simulated customers share one table of their multiples, which makes that four times as fast.
 """
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.blocks.wire import HEADER_BYTES
-from ppsom.crypto import group
+from ppsom.crypto import group, point_arrays
 from ppsom.crypto.generator import Generator
-from ppsom.errors import MalformedMessage
-from ppsom.mining.frequency.counting import ANSWER, JOINT, KEYS, summed
+from ppsom.crypto.point_arrays import Multiples, Points
+from ppsom.mining.frequency.counting import ANSWER, JOINT, KEYS, Rows, baby_steps, logarithms, summed
 from ppsom.runs.public import MINER
 from ppsom.runtime import Party
 
-_STEPS_PER_MASK = 16  # a customer's mask takes as long as so many steps of the miner's search
+_GENERATOR = group.compressed(group.base_times(1))
+_STEPS_PER_MASK = 3  # a customer's mask takes as long as so many steps of the miner's search
 
 
 @attrs.frozen
@@ -42,7 +43,9 @@ class Packing:
     @staticmethod
     def cheapest(customers: int, counts: int) -> "Packing":
         choices = (Packing(customers, counts, digits) for digits in range(1, 17))
-        return min(choices, key=lambda it: _STEPS_PER_MASK * customers * it.points + 2 * it.baby_steps)
+        return min(
+            choices, key=lambda it: _STEPS_PER_MASK * customers * it.points + 2 * baby_steps(it.points, it.limit)
+        )
 
     @property
     def points(self) -> int:
@@ -57,10 +60,6 @@ class Packing:
     def limit(self) -> int:
         """A point's number is below this."""
         return (self.customers + 1) ** self.digits
-
-    @property
-    def baby_steps(self) -> int:
-        return min(math.isqrt(self.limit * self.points) + 1, self.limit)
 
     @property
     def traffic(self) -> int:
@@ -82,44 +81,45 @@ async def answer(me: Party, bits: Sequence[int], packing: Packing) -> None:
     stream = Generator(me.tape.key())
     secrets = [group.random_scalar(stream) for _ in range(packing.keys)]
     with me.during("setup"):
-        await me.send(MINER, KEYS, _column([group.base_times(secret) for secret in secrets]))
+        await me.send(MINER, KEYS, _public_keys(secrets, packing))
         joint = await me.receive_array(MINER, JOINT, np.uint8, (packing.keys, 1, group.POINT_BYTES))
-    pairs, sealed = combinations(zip(secrets, group.decode(joint[:, 0])), 2), []
-    for number, ((x_a, sum_a), (x_b, sum_b)) in zip(packing.packed(bits), pairs):
-        mask = group.times(sum_b, x_a), group.times(sum_a, -x_b)
-        sealed.append(group.add(*mask, _multiple(number)) if number else group.add(*mask))
-    await me.send(MINER, ANSWER, _column(sealed))
+    await me.send(MINER, ANSWER, _sealed(bits, secrets, _multiples(joint.tobytes(), packing), packing))
 
 
 async def tally(me: Party, customers: Sequence[str], packing: Packing) -> list[int]:
-    """The miner's side: how many customers have each bit set. It adds G, because a sum of 0 would be the identity."""
+    """The miner's side: how many customers have each bit set."""
     with me.during("setup"):
-        await me.broadcast(JOINT, _column(await summed(me, customers, KEYS, (packing.keys, 1))), customers)
-    sums = await summed(me, customers, ANSWER, (packing.points, 1), start_from=_multiple(1))
-    return packing.unpacked(await me.compute(_logarithms, sums, packing))
+        await me.broadcast(JOINT, await summed(me, customers, KEYS, (packing.keys, 1)), customers)
+    sums = group.decode((await summed(me, customers, ANSWER, (packing.points, 1)))[:, 0])
+    return packing.unpacked(await me.compute(logarithms, sums, packing.customers, packing.limit))
 
 
-def _logarithms(sums: list[group.Point], packing: Packing) -> list[int]:
-    """For each point, the d below the packing's limit for which it is (d + 1) G."""
-    steps, baby, known = packing.baby_steps, _multiple(1), {}
-    for number in range(steps):
-        known[baby] = number
-        baby = group.add(baby, _multiple(1))
+def _public_keys(secrets: list[int], packing: Packing) -> Rows:
+    generator = _multiples(_GENERATOR, packing)
+    return point_arrays.encode(point_arrays.sums(generator.terms(0, generator.digits(secrets))))[:, None]
 
-    def logarithm(point: group.Point) -> int:
-        for passed in range(0, packing.limit, steps):
-            if point in known:
-                return passed + known[point]
-            point = group.add(point, _multiple(-steps))
-        raise MalformedMessage("the answers add up to no counts that there can be: some customer sent a false one")
 
-    return list(map(logarithm, sums))
+def _sealed(bits: Sequence[int], secrets: list[int], joint: Multiples, packing: Packing) -> Rows:
+    """Each mask, plus G times one more than its number: 0 would give the identity."""
+    a, b = _pairs(packing)
+    plus, minus = np.split(joint.digits([*secrets, *(-secret for secret in secrets)]), 2)
+    numbers = np.array([_multiple(number + 1) for number in packing.packed(bits)])
+    terms = np.concatenate([joint.terms(b, plus[a]), joint.terms(a, minus[b]), numbers], axis=1)
+    return point_arrays.encode(point_arrays.sums(terms))[:, None]
+
+
+@lru_cache(maxsize=2)
+def _multiples(encoded: bytes, packing: Packing) -> Multiples:
+    """Of G or of the joint keys, which are public."""
+    bases = point_arrays.decode(np.frombuffer(encoded, np.uint8).reshape(-1, group.POINT_BYTES))
+    return Multiples(bases, packing.customers * packing.keys)
+
+
+@lru_cache(maxsize=1)
+def _pairs(packing: Packing) -> NDArray[np.intp]:
+    return np.array(np.triu_indices(packing.keys, 1))[:, : packing.points]
 
 
 @lru_cache(maxsize=1024)
-def _multiple(number: int) -> group.Point:
-    return group.base_times(number)
-
-
-def _column(points: list[group.Point]) -> NDArray[np.uint8]:
-    return group.encode(points)[:, None]
+def _multiple(number: int) -> Points:
+    return point_arrays.decode(group.encode([group.base_times(number)]))

@@ -15,15 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.blocks.wire import HEADER_BYTES
-from ppsom.crypto import group
+from ppsom.crypto import group, point_arrays
 from ppsom.crypto.generator import Generator
+from ppsom.crypto.point_arrays import Points
 from ppsom.errors import MalformedMessage
 from ppsom.runs.public import MINER
 from ppsom.runtime import Party
 
 KEYS, JOINT, ANSWER = "frequency/keys", "frequency/joint", "frequency/answer"
 
-Pairs = NDArray[np.uint8]  # (counts, 2, POINT_BYTES)
+Rows = NDArray[np.uint8]  # (counts, points of each, POINT_BYTES)
 
 _BATCH_POINTS = 20_000
 
@@ -44,9 +45,10 @@ async def tally(me: Party, customers: Sequence[str], counts: int, reuse_keys: bo
     """The miner's side: how many customers have each of the `counts` bits set."""
     with me.during("setup"):
         joint = await summed(me, customers, KEYS, (1 if reuse_keys else counts, 2))
-        await me.broadcast(JOINT, _pairs(joint), customers)
-    sums = await summed(me, customers, ANSWER, (counts, 2))
-    return await me.compute(_logarithms, sums, len(customers))
+        await me.broadcast(JOINT, joint, customers)
+    sums, one = await summed(me, customers, ANSWER, (counts, 2)), group.base_times(1)
+    shifted = [group.add(m, group.negate(h), one) for m, h in map(group.decode, sums)]  # a count of 0 is the identity
+    return await me.compute(logarithms, shifted, 1, len(customers) + 1)
 
 
 def traffic(customers: int, counts: int, reuse_keys: bool) -> int:
@@ -60,11 +62,11 @@ def _secrets(seed: bytes, pairs: int) -> list[tuple[int, int]]:
     return [(group.random_scalar(stream), group.random_scalar(stream)) for _ in range(pairs)]
 
 
-def _public_keys(seed: bytes, pairs: int) -> Pairs:
+def _public_keys(seed: bytes, pairs: int) -> Rows:
     return _pairs([group.base_times(secret) for pair in _secrets(seed, pairs) for secret in pair])
 
 
-def _sealed(bits: Sequence[int], seed: bytes, joint: Pairs) -> Pairs:
+def _sealed(bits: Sequence[int], seed: bytes, joint: Rows) -> Rows:
     keys = zip(_secrets(seed, len(joint)), group.decode(joint[:, 0]), group.decode(joint[:, 1]))
     masks = [(group.times(sum_x, y), group.times(sum_y, x)) for (x, y), sum_x, sum_y in keys]
     one, points = group.base_times(1), []
@@ -74,48 +76,46 @@ def _sealed(bits: Sequence[int], seed: bytes, joint: Pairs) -> Pairs:
     return _pairs(points)
 
 
-async def summed(
-    me: Party, customers: Sequence[str], tag: str, points: tuple[int, int], start_from: group.Point | None = None
-) -> list[group.Point]:
+async def summed(me: Party, customers: Sequence[str], tag: str, points: tuple[int, int]) -> Rows:
     """The sums, point by point, of a matrix of `points` from each customer."""
     shape, step = (*points, group.POINT_BYTES), max(1, _BATCH_POINTS // math.prod(points))
-    sums = [np.broadcast_to(group.encode([start_from]), shape)] if start_from else []
+    sums: list[Points] = []
     for start in range(0, len(customers), step):
-        batch = {name: await me.receive_array(name, tag, np.uint8, shape) for name in customers[start : start + step]}
-        try:
-            totals = await me.compute(_added, [*sums, *batch.values()])
-        except MalformedMessage:
-            _name_the_sender(batch, tag)
-            raise
-        sums = [group.encode(totals).reshape(shape)]
-    return totals
+        for name in customers[start : start + step]:
+            sums.append(_decoded(name, tag, await me.receive_array(name, tag, np.uint8, shape)))
+        sums = [point_arrays.sums(np.stack(sums, axis=2))]
+    return point_arrays.encode(sums[0])
 
 
-def _name_the_sender(batch: dict[str, Pairs], tag: str) -> None:
-    for name, pairs in batch.items():
-        try:
-            group.decode(pairs.reshape(-1, group.POINT_BYTES))
-        except MalformedMessage as error:
-            raise MalformedMessage(f"{name} sent the miner a malformed {tag!r}: {error}", name) from None
+def _decoded(sender: str, tag: str, rows: Rows) -> Points:
+    try:
+        return point_arrays.decode(rows)
+    except MalformedMessage as error:
+        raise MalformedMessage(f"{sender} sent the miner a malformed {tag!r}: {error}", sender) from None
 
 
-def _added(messages: list[Pairs]) -> list[group.Point]:
-    columns = np.stack(messages, axis=2).reshape(-1, len(messages), group.POINT_BYTES)
-    return [group.add(*group.decode(column)) for column in columns]
+def baby_steps(points: int, limit: int) -> int:
+    """As many as make the search for that many `logarithms` shortest."""
+    return min(math.isqrt(limit * points) + 1, limit)
 
 
-def _logarithms(sums: list[group.Point], most: int) -> list[int]:
-    """Each d with dG = m - h. G is added to both sides, because a count of 0 would be the identity."""
-    point = one = group.base_times(1)
-    known = {}
-    for count in range(most + 1):
-        known[point] = count
-        point = group.add(point, one)
-    found = [group.add(m, group.negate(h), one) for m, h in zip(sums[::2], sums[1::2])]
-    if not known.keys() >= set(found):
-        raise MalformedMessage(f"the answers add up to no count from 0 to {most:,}: some customer sent a false one")
-    return [known[total] for total in found]
+def logarithms(points: list[group.Point], shift: int, limit: int) -> list[int]:
+    """For each point, the d below `limit` for which it is (d + `shift`) G: by baby steps and giant steps."""
+    steps, known = baby_steps(len(points), limit), {}
+    baby, one, giant = group.base_times(shift), group.base_times(1), group.base_times(-steps)
+    for number in range(steps):
+        known[baby] = number
+        baby = group.add(baby, one)
+
+    def logarithm(point: group.Point) -> int:
+        for passed in range(0, limit, steps):
+            if point in known and passed + known[point] < limit:
+                return passed + known[point]
+            point = group.add(point, giant)
+        raise MalformedMessage("the answers add up to no counts that there can be: some customer sent a false one")
+
+    return list(map(logarithm, points))
 
 
-def _pairs(points: list[group.Point]) -> Pairs:
+def _pairs(points: list[group.Point]) -> Rows:
     return group.encode(points).reshape(-1, 2, group.POINT_BYTES)
