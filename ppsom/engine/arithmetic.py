@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from ppsom.engine.arrays import Shared, check_range, concatenate
 from ppsom.engine.compare import negative
-from ppsom.engine.costs import digit_bits
 from ppsom.engine.logic import fan_out, first, to_bits, to_shared
 from ppsom.engine.sharing import hand_in
+from ppsom.engine.tournament import LEVEL_ROUNDS
 from ppsom.engine.work import CHUNK
 from ppsom.errors import InputError
 
@@ -83,7 +83,7 @@ async def divide(
     quotient = x.lift(np.full(rest.shape, (-signed) << quotient_bits))
     if signed:
         rest = rest + (divisor << (quotient_bits - owed))
-    step = digit_bits(rest.size, x.scheme.costs.round_cost, 63 - divisor_bits)
+    step = _digit_bits(rest.size, x.scheme.costs.round_cost, 63 - divisor_bits)
     while place:
         width = min(step, place)
         place -= width
@@ -94,6 +94,11 @@ async def divide(
         digit, taken = (await x.scheme.select(fits, unit.broadcast_to((1, *fits.shape)))).sum(axis=1)
         quotient, rest = quotient + (digit << place), rest - taken
     return quotient.reshape(shape)
+
+
+def _digit_bits(count: int, round_cost: int, room: int) -> int:
+    """The quotient bits to find at each step of `count` long divisions: more take fewer rounds, and more work."""
+    return min(range(1, min(room, 8) + 1), key=lambda k: (LEVEL_ROUNDS * round_cost + count * (2**k - 1)) / k)
 
 
 async def normalise(x: Shared, bits: int) -> Normalised:

@@ -1,14 +1,17 @@
-"""What each operation sends, as a formula of public sizes. Tests hold these to transcripts."""
+"""What each gate sends, as a formula of public sizes, and so each operation. Tests hold these to transcripts."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
+import numpy as np
 from attrs import frozen
 
 from ppsom.engine import circuits
 from ppsom.engine.layout import Layout, Workload
-from ppsom.engine.tournament import LEVEL_ROUNDS, group_sizes, rows_at_once
+from ppsom.engine.tournament import group_sizes, rows_at_once
 from ppsom.engine.work import CHUNK
 
 RELAY_BYTES = 1 << 15
@@ -139,31 +142,25 @@ class CostModel(ABC):
     def divide(
         self, count: int, divisor_bits: int, quotient_bits: int, fraction: int = 0, signed: bool = False
     ) -> Price:
-        step, price = digit_bits(count, self.round_cost, 63 - divisor_bits), Price()
-        for place in range(quotient_bits + signed, 0, -step):
-            width = min(step, place)
-            trials = count * (2**width - 1)
-            price += self.less(trials, divisor_bits + max(place - fraction, width) + 1) + self.select(trials)
-        return price
+        sizes = {"divisor_bits": divisor_bits, "quotient_bits": quotient_bits, "fraction": fraction, "signed": signed}
+        return self._metered(count, lambda engine, x: engine.divide(x, x, **sizes))
 
     def normalise(self, count: int, bits: int) -> Price:
-        leading = self.bit_range(count, 0, bits) + self.first(count, bits) + self.select(count * bits, 0)
-        return leading + self.multiply(count)
+        return self._metered(count, lambda engine, x: engine.normalise(x, bits))
 
     def one_hot(self, count: int, size: int) -> Price:
-        return self.bit_range(count, 0, max(size - 1, 1).bit_length()) + self._decode(count, size)
+        return self._metered(count, lambda engine, x: engine.one_hot(x, size))
 
     def lookup(self, count: int, entries: int) -> Price:
         """For a table of single words."""
-        low = page_bits(entries, 1)
-        pages = -(-entries >> low)
+        return self._metered(count, lambda engine, x: engine.lookup(np.zeros(entries, np.int64), x))
 
-        def piece(size: int) -> Price:
-            page = self._decode(size, pages) + self.select(size * pages, 0)
-            halvings = _total([self.select(size, 2**level) for level in range(low)])
-            return self.bit_range(size, 0, max(entries - 1, 1).bit_length()) + page + halvings
+    def _metered(self, count: int, operation: Callable[[Any, Any], Any]) -> Price:
+        """An operation that is written on gates is priced by running it. Its module imports this one."""
+        from ppsom import engine
+        from ppsom.engine.meter import price_of
 
-        return in_pieces(count, max(8 * CHUNK // pages, 1), piece)
+        return price_of(self, partial(operation, engine), count)
 
     def _planes(self, count: int, planes: int, fan: int = 1) -> Price:
         return self.logical_and(8 * octets(count) * planes, fan)
@@ -199,10 +196,6 @@ class CostModel(ABC):
             before, width = width, width // size + width % size
         return price + _total(way_down)
 
-    def _decode(self, count: int, size: int) -> Price:
-        places = [2**level for level in range(1, (size - 1).bit_length())]
-        return _total([self.logical_and(count, min(known, size - known)) for known in places])
-
 
 class Free(CostModel):
     """Computing in the clear."""
@@ -226,11 +219,6 @@ def is_relayed(servers: int, size: int) -> bool:
 
 def opening_among(servers: int, size: int) -> Price:
     return Price(2, 2 * (servers - 1) * size) if is_relayed(servers, size) else Price(1, math.perm(servers, 2) * size)
-
-
-def digit_bits(count: int, round_cost: int, room: int) -> int:
-    """The quotient bits to find at each step of `count` long divisions: more take fewer rounds, and more work."""
-    return min(range(1, min(room, 8) + 1), key=lambda k: (LEVEL_ROUNDS * round_cost + count * (2**k - 1)) / k)
 
 
 def page_bits(entries: int, entry_words: int) -> int:

@@ -13,6 +13,7 @@ from ppsom.engine.arrays import Axes, Bits, Shared, stack
 from ppsom.engine.compare import less, negative
 from ppsom.engine.costs import CostModel, Price
 from ppsom.engine.logic import to_shared
+from ppsom.engine.meter import price_of
 from ppsom.engine.sharing import hand_in, reveal
 from ppsom.errors import InputError
 
@@ -141,8 +142,4 @@ class Reciprocal:
         return result
 
     def price(self, costs: CostModel, count: int) -> Price:
-        guesses, point = count * self.thresholds, self.high + _GUESS_BITS
-        price = costs.less(guesses, self.high + 2) + costs.select(guesses, 0) + costs.multiply(count)
-        if point > self.fraction:
-            price += costs.truncate(count, point - self.fraction)
-        return price + (costs.multiply(2 * count) + costs.truncate(2 * count, self.fraction)) * _STEPS
+        return price_of(costs, self.of, count)

@@ -1,15 +1,25 @@
 """The scheme that computes nothing. Code written for shares, run on it, adds up its own price."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Coroutine, Iterable
+from typing import Any
 
 import numpy as np
 
 from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
-from ppsom.engine.costs import CostModel, Price
+from ppsom.engine.clear import evaluate
+from ppsom.engine.costs import CostModel, Price, octets
 from ppsom.engine.layout import Workload
-from ppsom.engine.outsider import Outsider, Shapes
+from ppsom.engine.outsider import Outsider
+from ppsom.engine.scheme import Factor
 from ppsom.engine.work import Array
+
+
+def price_of(costs: CostModel, operation: Callable[[Shared], Coroutine[Any, Any, Any]], count: int) -> Price:
+    """Of an operation on a vector of `count` values."""
+    meter = Meter(costs, ())
+    evaluate(operation(Shared(meter, (), (count,))))
+    return meter.price
 
 
 class Meter(Outsider):
@@ -24,7 +34,7 @@ class Meter(Outsider):
         return kind(self, (), shape)
 
     async def open(self, x: SharedArray, to: Collection[str], tag: str) -> Array:
-        self.price += self.costs.opening(x.size // 8 if isinstance(x, Bits) else 8 * x.size)
+        self.price += self.costs.opening(octets(x.size) if isinstance(x, Bits) else 8 * x.size)
         return np.zeros(x.shape, np.int64)
 
     async def store(self, x: Shared) -> Array:
@@ -49,6 +59,10 @@ class Meter(Outsider):
     async def and_bits(self, x: Bits, y: Bits) -> Bits:
         self.price += self.costs.logical_and(x.size, len(y))
         return y
+
+    async def all_rows(self, rows: Bits) -> Bits:
+        self.price += self.costs.all(rows.shape[1], len(rows))
+        return rows[0]
 
     async def select(self, bits: Bits, words: Shared) -> Shared:
         self.price += self.costs.select(bits.size, len(words))
@@ -78,6 +92,6 @@ class Meter(Outsider):
         self.price += self.costs.reveal_argmin(math.prod(x.shape[1:]), len(x), bits)
         return np.zeros(x.shape[1:], np.int64)
 
-    async def shared_matrix(self, x: Shared, work: Workload) -> Shapes:
+    async def shared_matrix(self, x: Shared, work: Workload) -> Factor:
         self.price += Price(bytes=self.costs.shared_product(len(x), x.shape[1], work))
         return await super().shared_matrix(x, work)
