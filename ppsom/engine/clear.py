@@ -7,13 +7,12 @@ from collections.abc import Collection, Coroutine
 from typing import Any, TypeVar
 
 import numpy as np
-from attrs import define
 
 from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
 from ppsom.engine.costs import Free
-from ppsom.engine.layout import Span, Workload
-from ppsom.engine.scheme import Scheme
-from ppsom.engine.work import Array, matmul
+from ppsom.engine.layout import Workload
+from ppsom.engine.scheme import Factor, PlainFactor, Scheme
+from ppsom.engine.work import Array
 from ppsom.errors import RunError
 
 T = TypeVar("T")
@@ -84,26 +83,12 @@ class Clear(Scheme):
         _within(spread, bits - 1)
         return _signed(x).argmin(axis=0)
 
-    async def shared_matrix(self, x: Shared, work: Workload) -> "_Factor":
-        return _Factor(x, x[:0])
+    async def shared_matrix(self, x: Shared, work: Workload) -> Factor:
+        return PlainFactor(x, _product)
 
 
-@define
-class _Factor:
-    matrix: Shared
-    sum: Shared
-
-    async def times(self, right: Shared, rows: Span) -> Shared:
-        return right.map(lambda values: matmul(self.matrix.share[rows.slice], values))
-
-    def sums(self, units: int) -> "_Factor":
-        return _Factor(self.matrix, self.matrix.lift(np.zeros((self.matrix.shape[1], units), np.uint64)))
-
-    async def add(self, right: Shared, rows: Span) -> None:
-        self.sum += right.map(lambda values: matmul(self.matrix.share[rows.slice].T, values))
-
-    async def total(self) -> Shared:
-        return self.sum
+async def _product(x: Shared, y: Shared) -> Shared:
+    return x @ y.share
 
 
 def _signed(x: Shared) -> Array:

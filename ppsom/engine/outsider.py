@@ -6,11 +6,11 @@ Learns: its outputs. It talks to servers only.
 from collections.abc import Collection
 
 import numpy as np
-from attrs import frozen
 
 from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
 from ppsom.engine.costs import CostModel
-from ppsom.engine.layout import Span, Workload
+from ppsom.engine.layout import Workload
+from ppsom.engine.scheme import Factor, PlainFactor
 from ppsom.engine.servers import INPUT, INPUT_SEED, STORE_SEED, Connected, from_helpers
 from ppsom.engine.work import Array
 from ppsom.runtime import Party
@@ -81,24 +81,9 @@ class Outsider(Connected):
     async def least(self, x: Shared, bits: int, keep: bool) -> tuple[Shared, Bits]:
         return Shared(self, (), x.shape[1:]), Bits(self, (), x.shape)
 
-    async def shared_matrix(self, x: Shared, work: Workload) -> "Shapes":
-        return Shapes(self, x.shape[1], 0)
+    async def shared_matrix(self, x: Shared, work: Workload) -> Factor:
+        return PlainFactor(x, _product)
 
 
-@frozen
-class Shapes:
-    scheme: Outsider
-    columns: int
-    units: int
-
-    async def times(self, right: Shared, rows: Span) -> Shared:
-        return Shared(self.scheme, (), (len(rows), right.shape[1]))
-
-    def sums(self, units: int) -> "Shapes":
-        return Shapes(self.scheme, self.columns, units)
-
-    async def add(self, right: Shared, rows: Span) -> None:
-        pass
-
-    async def total(self) -> Shared:
-        return Shared(self.scheme, (), (self.columns, self.units))
+async def _product(x: Shared, y: Shared) -> Shared:
+    return Shared(x.scheme, (), (len(x), y.shape[1]))

@@ -4,10 +4,11 @@ The operations check their arguments, broadcast them and have them handed in. On
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from typing import Protocol
 
 import numpy as np
+from attrs import define
 
 from ppsom.engine import tournament
 from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray, Words, concatenate, stack
@@ -33,6 +34,32 @@ class Factor(Protocol):
 
     def sums(self, units: int) -> Accumulator:
         """Start a sum of products with operands of `units` columns."""
+
+
+@define
+class PlainFactor:
+    """A factor that needs no preparing, for a scheme whose `product` multiplies any two matrices."""
+
+    matrix: Shared
+    product: Callable[[Shared, Shared], Awaitable[Shared]]
+
+    async def times(self, right: Shared, rows: Span) -> Shared:
+        return await self.product(self.matrix[rows.slice], right)
+
+    def sums(self, units: int) -> Accumulator:
+        return _PlainSums(self, self.matrix.lift(np.zeros((self.matrix.shape[1], units), np.uint64)))
+
+
+@define
+class _PlainSums:
+    factor: PlainFactor
+    sum: Shared
+
+    async def add(self, right: Shared, rows: Span) -> None:
+        self.sum += await self.factor.product(self.factor.matrix[rows.slice].T, right)
+
+    async def total(self) -> Shared:
+        return self.sum
 
 
 class Scheme(ABC):

@@ -11,8 +11,10 @@ Learns: those to whom a value is opened get the value, and nothing about how it 
 together with any other parties, see only uniform words.
 """
 
+import math
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
-from functools import wraps
+from functools import partial, wraps
 from inspect import iscoroutinefunction
 from typing import Any, TypeVar, cast
 
@@ -21,8 +23,9 @@ import trio
 
 from ppsom.crypto.bits import pack, unpack
 from ppsom.crypto.generator import KEY_BYTES, Generator
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
-from ppsom.engine.costs import is_relayed
+from ppsom.engine import circuits
+from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray, concatenate
+from ppsom.engine.costs import is_relayed, octets
 from ppsom.engine.scheme import Scheme
 from ppsom.engine.work import Array
 from ppsom.errors import InputError, RunError
@@ -57,6 +60,18 @@ def among(me: Party, members: tuple[str, ...]) -> Party:
     view = _AmongServers(me, members)
     view._sessions = me._sessions
     return cast(Party, view)
+
+
+def draw_mask(me: Party, stream: Generator, shape: Shape, dtype: type[np.generic] = np.uint64) -> Array:
+    """Uniform words, bytes or booleans from a stream that `me` has in common with others."""
+    if dtype is np.uint64:
+        mask: Array = stream.ring(shape)
+    elif dtype is np.uint8:
+        mask = np.frombuffer(stream.bytes(math.prod(shape)), np.uint8).reshape(shape)
+    else:
+        mask = stream.bits(shape).view(bool)
+    me.observe("engine/pair-mask", mask)
+    return mask
 
 
 def one_at_a_time(gate: Gate) -> Gate:
@@ -117,7 +132,7 @@ class Connected(Scheme):
 
     async def receive_like(self, sender: str, tag: str, x: SharedArray) -> Array:
         """A summand or a value of the kind and shape of `x`."""
-        dtype, size = (np.uint8, -(-x.size // 8)) if isinstance(x, Bits) else (x.dtype, x.size)
+        dtype, size = (np.uint8, octets(x.size)) if isinstance(x, Bits) else (x.dtype, x.size)
         return self.unwired(x, await self.me.receive_array(sender, tag, dtype, (size,)))
 
     async def send_seed(self, receiver: str, tag: str) -> Generator:
@@ -130,13 +145,7 @@ class Connected(Scheme):
 
     def mask(self, stream: Generator, x: AnyShared) -> AnyShared:
         """A uniform summand of the kind and shape of `x`."""
-        mask: Array
-        if isinstance(x, Octets):
-            mask = np.frombuffer(stream.bytes(x.size), np.uint8).reshape(x.shape)
-        else:
-            mask = stream.bits(x.shape).view(bool) if isinstance(x, Bits) else stream.ring(x.shape)
-        self.me.observe("engine/pair-mask", mask)
-        return type(x)(self, [mask])
+        return type(x)(self, [draw_mask(self.me, stream, x.shape, x.dtype)])
 
 
 class Server(Connected):
@@ -203,6 +212,34 @@ class Server(Connected):
             await self.me.send(self.parties[0], STORE, self.wire(x))
             return None
         return await from_helpers(self, x)
+
+    async def bit_range(self, x: Shared, low: int, high: int) -> Bits:
+        found = await self.in_chunks(partial(self._bit_range, low=low, high=high), x)
+        return found.reshape(high - low, *x.shape)
+
+    async def all_ones(self, x: Shared, bits: int) -> Bits:
+        return (await self.in_chunks(partial(self._all_ones, bits=bits), x)).reshape(x.shape)
+
+    async def _bit_range(self, x: Shared, low: int, high: int) -> Bits:
+        a, b = await self.addends(x, high)
+        return (await circuits.add(a, b, low)).unpacked(len(x))
+
+    async def _all_ones(self, x: Shared, bits: int) -> Bits:
+        """A sum is all ones just when every position propagates."""
+        a, b = await self.addends(x, bits)
+        return (await circuits.fold((a ^ b)[None]))[0, 0].unpacked(len(x))
+
+    @abstractmethod
+    async def addends(self, x: Shared, bits: int) -> Octets:
+        """For a vector: the planes of two numbers that add up to it, modulo 2**bits."""
+
+    async def in_chunks(self, step: Callable[..., Awaitable[AnyShared]], *arrays: SharedArray) -> AnyShared:
+        """Run `step` on pieces of the flattened arrays, and join the results along their last axis."""
+        flat, size = [x.ravel() for x in arrays], self.costs.chunk
+        if arrays[0].size <= size:
+            return await step(*flat)
+        pieces = [await step(*(x[at : at + size] for x in flat)) for at in range(0, arrays[0].size, size)]
+        return concatenate(pieces, axis=-1)
 
     async def exchange(self, tag: str, share: Array, combine: Combine) -> Array:
         """Combine every server's `share`, which must carry a fresh mask, and give all of them the result."""

@@ -15,7 +15,7 @@ from ppsom.engine import circuits
 from ppsom.engine.additive import digits, wide
 from ppsom.engine.additive.dealer import DealerSource
 from ppsom.engine.additive.scheme import Additive
-from ppsom.engine.arrays import Bits, Octets
+from ppsom.engine.arrays import Bits, Octets, Shared
 from ppsom.engine.work import Array, run_kernel
 
 _GENERATES_PROPAGATES = np.array([2, 1], np.uint8)[:, None, None]
@@ -33,16 +33,16 @@ class WithDealer(Additive):
             return await super().all_rows(rows)
         return Bits(self, [(await wide.all_rows(self, rows.share.view(np.uint8))).astype(bool)])
 
-    async def _bit_range(self, words: Array, low: int, high: int) -> Array:
-        below, public, mask = await self._unmask(words, low, high)
+    async def _bit_range(self, x: Shared, low: int, high: int) -> Bits:
+        below, public, mask = await self._unmask(x.share, low, high)
         propagate = mask ^ public if self.first else mask
         if high - low == 1:
-            return ((propagate ^ (below >> 1)) & 1)[None]
+            return Bits(self, [((propagate ^ (below >> 1)) & 1).view(bool)[None]])
         planes = pack(below > 1)[None], to_planes(mask & public, high - low)[:-1], to_planes(propagate, high - low)
-        return unpack((await circuits.sum_bits(*(Octets(self, [part]) for part in planes))).share, len(words))
+        return (await circuits.sum_bits(*(Octets(self, [part]) for part in planes))).unpacked(len(x))
 
-    async def _all_ones(self, words: Array, bits: int) -> Array:
-        return (await self._unmask(words, bits, bits))[0] & 1
+    async def _all_ones(self, x: Shared, bits: int) -> Bits:
+        return Bits(self, [((await self._unmask(x.share, bits, bits))[0] & 1).view(bool)])
 
     async def _unmask(self, words: Array, low: int, high: int) -> tuple[Array, Array, Array]:
         """Write the values as public + mask. Return the span of their sum below `low`, and both terms from there up."""

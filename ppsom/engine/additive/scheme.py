@@ -22,7 +22,7 @@ from ppsom.engine.arrays import Bits, Octets, Shared, Words, stack
 from ppsom.engine.layout import Layout, Workload
 from ppsom.engine.scheme import Factor
 from ppsom.engine.servers import Server, Streams, among
-from ppsom.engine.work import CHUNK, Array, in_chunks, run_kernel
+from ppsom.engine.work import CHUNK, Array, in_chunks
 from ppsom.runtime import Party
 
 
@@ -125,14 +125,6 @@ class Additive(Server):
         result = await in_chunks(step, bits.share.ravel(), flat, size=max(2 * CHUNK // (fan + 1), 1))
         return Shared(self, [result.reshape(fan + 1, *bits.shape)])
 
-    async def bit_range(self, x: Shared, low: int, high: int) -> Bits:
-        bits = await in_chunks(partial(self._bit_range, low=low, high=high), x.share.ravel())
-        return Bits(self, [bits.view(bool).reshape(high - low, *x.shape)])
-
-    async def all_ones(self, x: Shared, bits: int) -> Bits:
-        found = await in_chunks(partial(self._all_ones, bits=bits), x.share.ravel())
-        return Bits(self, [found.view(bool).reshape(x.shape)])
-
     async def truncate(self, x: Shared, shift: int) -> Shared:
         """Shifting each share alone is off by two small counts: the carries out of the dropped bits, and the times that
         the shares wrap round the ring. The spare top bit lets a few leading bits of each share settle the second, so
@@ -183,20 +175,14 @@ class Additive(Server):
         layout = side_by_side(len(x), x.shape[1], len(self.servers))
         return await factor(self, layout, x.share.copy(), work, None, copies=len(self.servers))
 
-    async def _bit_range(self, words: Array, low: int, high: int) -> Array:
-        if carry_chain.suits(len(self.servers), len(words), high - low, self.costs.round_cost):
-            return (await carry_chain.sum_bit(self.source, words, low))[None]
-        a, b = await self._two_addends(words, high)
-        return unpack((await circuits.add(a, b, low)).share, len(words))
+    async def _bit_range(self, x: Shared, low: int, high: int) -> Bits:
+        if carry_chain.suits(len(self.servers), len(x), high - low, self.costs.round_cost):
+            return Bits(self, [(await carry_chain.sum_bit(self.source, x.share, low)).view(bool)[None]])
+        return await super()._bit_range(x, low, high)
 
-    async def _all_ones(self, words: Array, bits: int) -> Array:
-        """A sum is all ones just when every position propagates."""
-        a, b = await self._two_addends(words, bits)
-        return unpack((await circuits.fold((a ^ b)[None])).share[0, 0], len(words))
-
-    async def _two_addends(self, words: Array, bits: int) -> Octets:
-        own = await run_kernel(self.me, bits * len(words), to_planes, words, bits)
-        return await self._addends(own, subgroups.resolves(len(self.servers), len(words), self.costs.round_cost))
+    async def addends(self, x: Shared, bits: int) -> Octets:
+        own = to_planes(x.share, bits)
+        return await self._addends(own, subgroups.resolves(len(self.servers), len(x), self.costs.round_cost))
 
     async def _addends(self, own: Array, resolved: bool) -> Octets:
         """Two addends, shared among these servers, whose sum is that of their `own` planes. A lone server has one."""

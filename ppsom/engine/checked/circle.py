@@ -5,14 +5,13 @@ third can neither change it nor open it to something else.
 """
 
 import hashlib
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ppsom.crypto.generator import KEY_BYTES, Generator
 from ppsom.engine.arrays import Shape
-from ppsom.engine.servers import Streams
+from ppsom.engine.servers import Streams, draw_mask
 from ppsom.engine.work import Array
 from ppsom.errors import Cheating
 from ppsom.runtime import Party
@@ -45,15 +44,7 @@ class Circle:
 
     def draw(self, peer: str, shape: Shape, dtype: type[np.generic] = np.uint64) -> Array:
         """What this server and `peer` know, and the third does not."""
-        stream = self._streams[peer]
-        if dtype is np.uint64:
-            drawn: Array = stream.ring(shape)
-        elif dtype is np.uint8:
-            drawn = np.frombuffer(stream.bytes(math.prod(shape)), np.uint8).reshape(shape)
-        else:
-            drawn = stream.bits(shape).view(bool)
-        self.me.observe("engine/pair-mask", drawn)
-        return drawn
+        return draw_mask(self.me, self._streams[peer], shape, dtype)
 
     def random(self, shape: Shape, dtype: type[np.generic] = np.uint64) -> list[Array]:
         """Both components of a uniform array."""

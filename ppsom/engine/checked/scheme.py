@@ -6,11 +6,10 @@ Learns: nothing, if at most one server cheats, with any parties that are not ser
 Breaks: any two servers together hold every value.
 """
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from attrs import define
 
 from ppsom.crypto.generator import Generator
 from ppsom.engine import circuits
@@ -20,8 +19,9 @@ from ppsom.engine.checked.circle import Circle, check_digest, send_digest
 from ppsom.engine.checked.costs import AND_BATCH, PRODUCT_BATCH, CheckedCosts
 from ppsom.engine.checked.ends import LAST, Careful
 from ppsom.engine.checked.products import Entrywise, Matrices, Products
-from ppsom.engine.layout import Span, Workload
+from ppsom.engine.layout import Workload
 from ppsom.engine.replicated import kernels
+from ppsom.engine.scheme import Factor, PlainFactor
 from ppsom.engine.servers import INPUT, INPUT_SEED, Server
 from ppsom.engine.work import Array
 from ppsom.runtime import Party
@@ -110,11 +110,10 @@ class Checked(Careful, Server):
             local = Shared(self, [left * right for left, right in zip(x.parts, y.parts)])
             return local + await self._crossed(dict.fromkeys(range(3), crossing))
 
-        return (await self._in_chunks(step, x, y)).reshape(x.shape)
+        return (await self.in_chunks(step, x, y)).reshape(x.shape)
 
-    async def matrix_product(self, x: Shared, y: Shared) -> Shared:
-        """`x @ y.T`."""
-        x, y = (factor.map(lambda part: np.array(part, order="C")) for factor in (x, y))
+    async def _matrix_product(self, x: Shared, y: Shared) -> Shared:
+        x, y = (factor.map(lambda part: np.array(part, order="C")) for factor in (x, y.T))
         local = Shared(self, [self.matmul(left, right.T) for left, right in zip(x.parts, y.parts)])
         return local + await self._crossed(dict.fromkeys(range(3), Matrices(x.parts, y.parts)))
 
@@ -128,27 +127,11 @@ class Checked(Careful, Server):
             crossed = await self._crossed({1: Entrywise(u.parts, b.parts), 2: Entrywise(b.parts, u.parts)})
             return (u + self._component(b, 2))[0] - crossed * 2
 
-        return (await self._in_chunks(step, bits)).reshape(bits.shape)
+        return (await self.in_chunks(step, bits)).reshape(bits.shape)
 
     async def select(self, bits: Bits, words: Shared) -> Shared:
         numbers = (await self.to_shared(bits))[None]
         return concatenate([numbers, await self.scale(numbers, words)]) if words.size else concatenate([numbers, words])
-
-    async def bit_range(self, x: Shared, low: int, high: int) -> Bits:
-        async def step(x: Shared) -> Bits:
-            a, b = await self._addends(x, high)
-            return (await circuits.add(a, b, low)).unpacked(len(x))
-
-        return (await self._in_chunks(step, x)).reshape(high - low, *x.shape)
-
-    async def all_ones(self, x: Shared, bits: int) -> Bits:
-        """A sum is all ones just when every position propagates."""
-
-        async def step(x: Shared) -> Bits:
-            a, b = await self._addends(x, bits)
-            return (await circuits.fold((a ^ b)[None]))[0, 0].unpacked(len(x))
-
-        return (await self._in_chunks(step, x)).reshape(x.shape)
 
     async def truncate(self, x: Shared, shift: int) -> Shared:
         """Shift each component, add the carries out of the dropped bits, and take off the times that the sum wraps.
@@ -157,7 +140,7 @@ class Checked(Careful, Server):
         """
 
         async def step(x: Shared) -> Shared:
-            a, b = await self._addends(x, 65)
+            a, b = await self.addends(x, 65)
             carry = (await circuits.add(a[: shift + 1], b[: shift + 1], shift))[0] ^ a[shift] ^ b[shift]
             wrap = ~(await self.and_octets(~a[63], ~b[None, 63]))[0]
             ones = await self.to_shared(stack([b[shift], carry, b[64], wrap]).unpacked(len(x)))
@@ -165,10 +148,10 @@ class Checked(Careful, Server):
             return shifted + ones[0] + ones[1] - ((ones[2] + ones[3]) << (64 - shift))
 
         offset = 1 << 62
-        return (await self._in_chunks(step, x + offset)).reshape(x.shape) - (offset >> shift)
+        return (await self.in_chunks(step, x + offset)).reshape(x.shape) - (offset >> shift)
 
-    async def shared_matrix(self, x: Shared, work: Workload) -> "_Factor":
-        return _Factor(self, x.copy(), x[:0])
+    async def shared_matrix(self, x: Shared, work: Workload) -> Factor:
+        return PlainFactor(x.copy(), self._matrix_product)
 
     async def _reshared(self, x: SharedArray) -> list[Array]:
         """Components that show an outsider only their sum. Those of servers' inputs are related across openings.
@@ -182,8 +165,8 @@ class Checked(Careful, Server):
         masks = first, second, x.remove(x.remove(np.zeros_like(first), first), second)
         return [np.asarray(x.combine(part, masks[(self.me.index + at) % 3])) for at, part in enumerate(x.parts)]
 
-    async def _addends(self, x: Shared, bits: int) -> Octets:
-        """The planes of two numbers that add up to the three components, modulo 2**bits."""
+    async def addends(self, x: Shared, bits: int) -> Octets:
+        """The three components, after one carry-save step."""
         planes = Words(self, x.parts).planes()[:bits]
         addends = self.constant(Octets, np.zeros((3, bits, planes.shape[1]), np.uint8))
         for place, (target, part) in enumerate(zip(addends.parts, planes.parts)):
@@ -202,12 +185,6 @@ class Checked(Careful, Server):
             with self.me.during(PHASE):
                 await self._products.check()
         return total
-
-    async def _in_chunks(self, step: Callable[..., Awaitable[AnyShared]], *arrays: SharedArray) -> AnyShared:
-        """Run `step` on pieces of the flattened arrays, and join the results along their last axis."""
-        flat, size = [x.ravel() for x in arrays], self.costs.chunk
-        pieces = [await step(*(x[at : at + size] for x in flat)) for at in range(0, max(arrays[0].size, 1), size)]
-        return concatenate(pieces, axis=-1) if len(pieces) > 1 else pieces[0]
 
     async def _from_server(self, circle: Circle, owner: str, x: SharedArray) -> Sequence[Array]:
         """Its two neighbours get one component each, so there is nothing for them to disagree on."""
@@ -236,22 +213,3 @@ class Checked(Careful, Server):
 
     def _wires(self, x: SharedArray, parts: Sequence[Array]) -> list[Array]:
         return [self.wire(type(x)(self, [part])) for part in parts]
-
-
-@define
-class _Factor:
-    scheme: Checked
-    matrix: Shared
-    sum: Shared
-
-    async def times(self, right: Shared, rows: Span) -> Shared:
-        return await self.scheme.matrix_product(self.matrix[rows.slice], right.T)
-
-    def sums(self, units: int) -> "_Factor":
-        return _Factor(self.scheme, self.matrix, self.matrix.lift(np.zeros((self.matrix.shape[1], units), np.uint64)))
-
-    async def add(self, right: Shared, rows: Span) -> None:
-        self.sum += await self.scheme.matrix_product(self.matrix[rows.slice].T, right.T)
-
-    async def total(self) -> Shared:
-        return self.sum

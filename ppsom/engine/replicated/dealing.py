@@ -14,12 +14,11 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from ppsom.engine import circuits
-from ppsom.engine.arrays import Bits, Octets, Shape, Shared, Words, concatenate
+from ppsom.engine.arrays import Bits, Octets, Shape, Shared, Words, concatenate, stack
 from ppsom.engine.replicated import kernels
 from ppsom.engine.replicated.costs import DIGIT_BITS, MONOMIALS, ReplicatedCosts, digit_count
 from ppsom.engine.replicated.scheme import Replicated
-from ppsom.engine.servers import Streams
+from ppsom.engine.servers import Streams, draw_mask
 from ppsom.engine.work import Array, in_chunks, run_kernel
 
 T = TypeVar("T")
@@ -110,27 +109,10 @@ class Dealing(Replicated):
         shifted = await in_chunks(step, (x + offset).share.ravel(), size=self.costs.chunk)
         return Shared(self, [shifted.reshape(x.shape)]) - (offset >> shift)
 
-    async def bit_range(self, x: Shared, low: int, high: int) -> Bits:
-        async def step(share: Array) -> Array:
-            a, b = await self._addends(share, high)
-            return (await circuits.add(a, b, low)).unpacked(len(share)).share
-
-        found = await in_chunks(step, x.share.ravel(), size=self.costs.chunk)
-        return Bits(self, [found.reshape(high - low, *x.shape)])
-
-    async def all_ones(self, x: Shared, bits: int) -> Bits:
-        """A sum is all ones just when every position propagates."""
-
-        async def step(share: Array) -> Array:
-            a, b = await self._addends(share, bits)
-            return (await circuits.fold((a ^ b)[None])).unpacked(len(share)).share[0, 0]
-
-        return Bits(self, [(await in_chunks(step, x.share.ravel(), size=self.costs.chunk)).reshape(x.shape)])
-
-    async def _addends(self, share: Array, bits: int) -> tuple[Octets, Octets]:
-        """The planes of a and of b, as XOR shares."""
-        own = Words(self, [await self._split(share)]).planes()[:bits]
-        return own & (255 * self.first), own & (255 * self.one)
+    async def addends(self, x: Shared, bits: int) -> Octets:
+        """The planes of a and of b."""
+        own = Words(self, [await self._split(x.share)]).planes()[:bits]
+        return stack([own & (255 * self.first), own & (255 * self.one)])
 
     async def _split(self, share: Array) -> Array:
         """From summands: a at the first server, and b at the others."""
@@ -218,9 +200,7 @@ class Dealing(Replicated):
 
     def _mask(self, peer: str, shape: Shape) -> Array:
         """Words that this server and `peer` know, and the remaining one does not."""
-        words = cast(Streams, self.streams)[peer].ring(shape)
-        self.me.observe("engine/pair-mask", words)
-        return words
+        return draw_mask(self.me, cast(Streams, self.streams)[peer], shape)
 
     def _less_mask(self, words: Array, peer: str) -> Array:
         mask = self._mask(peer, words.shape)
