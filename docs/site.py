@@ -9,11 +9,11 @@ from pathlib import Path
 from mkdocs.structure.files import File, InclusionLevel
 from nbconvert import MarkdownExporter
 
-import ppsom
 from ppsom.cli.main import parser
+from ppsom.homes import NAMES, TASKS
 from ppsom.leakage.pooling import pooled_input
 from ppsom.leakage.unmasking import unmask_inputs
-from ppsom.scenario.tasks import TASKS, find_task
+from ppsom.scenario.tasks import find_task
 
 ROOT = Path(__file__).resolve().parent.parent
 ELSEWHERE = {"README.md": "index.md", "CHANGELOG.md": "changelog.md", "scenarios/data/README.md": "data.md"}
@@ -84,7 +84,7 @@ def commands():
 
 
 def python():
-    names = [f"{home}.{name}" for name, home in ppsom._HOMES.items()]
+    names = [f"{home}.{name}" for name, home in NAMES.items()]
     return "\n\n".join(["# Every Python name", *(f"::: {name}" for name in [*names, *FOR_PROTOCOLS])])
 
 

@@ -4,26 +4,10 @@ The names below load on first use, so that importing ppsom stays quick.
 """
 
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ppsom import homes
 from ppsom.errors import Cheating, Deadlock, Error, InputError, MalformedMessage, PartyFailed, RunError, UnreadMessages
-
-_HOMES = {
-    "SOM": "ppsom.api.estimator",
-    "audit": "ppsom.scenario.auditing",
-    "check": "ppsom.scenario.check",
-    "leak_test": "ppsom.api.leak_test",
-    "load": "ppsom.runs.reader",
-    "maps": "ppsom.report.writing",
-    "replay": "ppsom.scenario.replaying",
-    "run": "ppsom.scenario.running",
-    "simulate": "ppsom.api.simulation",
-    "simulate_async": "ppsom.api.simulation",
-    "sweep": "ppsom.scenario.sweep",
-    "tamper": "ppsom.scenario.tampering",
-    "write_report": "ppsom.report.writing",
-}
 
 __all__ = [
     "Cheating",
@@ -53,13 +37,13 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in homes.NAMES:
             raise AttributeError(f"module 'ppsom' has no attribute {name!r}")
-        return getattr(import_module(_HOMES[name]), name)
+        return homes.fetch(homes.NAMES[name], name)
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *_HOMES])
+    return sorted([*__all__, *homes.NAMES])
 
 
 if "IPython" in sys.modules:

@@ -14,9 +14,11 @@ from ppsom.prototypes.floats import Floats, Ints, chunks, distances, nearest, qu
 from ppsom.prototypes.segments.portraits import in_short
 from ppsom.runs import Outcome
 from ppsom.runtime.bus import Bus
+from ppsom.scenario import log
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
-from ppsom.scenario.recording import cautions, log, settled_params
+from ppsom.scenario.promise import cautions
+from ppsom.scenario.recording import settled_params
 from ppsom.tables import Spelling, read_table
 from ppsom.tables.spelling import Choice
 from ppsom.task.partition import is_vertical

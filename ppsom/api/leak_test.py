@@ -13,8 +13,6 @@ from ppsom.leakage.distinguisher.snapshot import Derive
 from ppsom.leakage.distinguisher.verdict import Verdict
 from ppsom.leakage.distinguisher.worlds import World
 from ppsom.runtime import Coroutine
-from ppsom.scenario.job import prepare
-from ppsom.scenario.loading import load_scenario
 
 
 def leak_test(
@@ -57,7 +55,7 @@ def leak_test(
 
     def world(source: Any) -> World:
         if protocol is None:
-            return prepare(load_scenario(source)).simulate
+            return _scenario_world(source)
         if not isinstance(source, Mapping):
             raise InputError(f"with a protocol, a world maps each party to its input; got {source!r}")
         return partial(simulate, protocol, source, **options)
@@ -66,3 +64,10 @@ def leak_test(
     if exact:
         return compare_exactly(pair, coalition, seed)
     return compare_worlds(pair, coalition, runs, seed, derive, [int(modulus) for modulus in moduli])
+
+
+def _scenario_world(source: Any) -> World:
+    from ppsom.scenario.job import prepare  # the readers of tables are slow to import
+    from ppsom.scenario.loading import load_scenario
+
+    return prepare(load_scenario(source)).simulate

@@ -12,7 +12,7 @@ from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.runtime import Coroutine, Helper, Party, Simulation
 from ppsom.runtime.actor import run_awaited, run_blocking
-from ppsom.scenario.tasks import preprocessing_helpers
+from ppsom.scenario.preprocessing import preprocessing_helpers
 
 
 async def simulate_async(

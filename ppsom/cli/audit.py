@@ -66,8 +66,7 @@ def _print_membership(findings: list[Finding]) -> None:
         print("\nMembership")
     for finding in findings:
         at_risk = ", ".join(f"{row.id} ({row.rate:.0%})" for row in finding.at_risk)
-        sentence = finding.sentence.partition(" It assumes")[0]
-        console.print_wrapped(f"{sentence} Most at risk: {at_risk}." if at_risk else sentence, "  ", "    ")
+        console.print_wrapped(finding.statement + (f" Most at risk: {at_risk}." if at_risk else ""), "  ", "    ")
 
 
 def _row(finding: Finding) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from ppsom.errors import InputError
 from ppsom.runs.plain_json import to_json
+from ppsom.scenario.log import LOGGER
 from ppsom.words import printable
 
 
@@ -29,18 +30,20 @@ def overrides(args: argparse.Namespace) -> dict[str, Any]:
 def start_logs(args: argparse.Namespace, usual: int = logging.ERROR) -> None:
     """Logs go to standard error. Readable output repeats the warnings, so they are usually left out here."""
     level = logging.INFO if args.verbose else logging.WARNING if args.json else usual
-    logger = logging.getLogger("ppsom")
-    logger.setLevel(level)
-    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    LOGGER.setLevel(level)
+    LOGGER.handlers = [logging.StreamHandler(sys.stderr)]
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A function of (done, total) that draws a bar on a terminal's standard error, once a second has passed."""
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A function of (done, total) that draws a bar once a second has passed, if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
     from tqdm import tqdm
 
     shape = "{desc} {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
-    with tqdm(desc=title, total=1, delay=1, leave=False, disable=None, bar_format=shape, miniters=0) as bar:
+    with tqdm(desc=title, total=1, delay=1, leave=False, bar_format=shape, miniters=0) as bar:
 
         def move(done: int, total: int) -> None:
             bar.total = total
@@ -75,9 +78,13 @@ def print_promise(promise: str | None, discloses: Sequence[str]) -> None:
     else:
         print_wrapped(promise, "Promise: ")
         print("Discloses:" if discloses else "What it discloses depends on the parties' sizes.")
-    for sentence in discloses:
-        print_wrapped(sentence, "  - ", "    ")
+    print_items(discloses)
     sys.stdout.flush()
+
+
+def print_items(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        print_wrapped(sentence, "  - ", "    ")
 
 
 def who_can_read(path: Path) -> str:

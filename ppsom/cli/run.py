@@ -3,7 +3,8 @@
 import argparse
 
 from ppsom.cli import console
-from ppsom.cli.overview import print_in_short, print_next, print_overview, print_results
+from ppsom.cli.overview import print_next, print_overview
+from ppsom.cli.results import print_in_short, print_results
 from ppsom.errors import RunError
 from ppsom.runs.reader import Run
 from ppsom.scenario.running import run

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from ppsom.cli.console import print_json, print_table
-from ppsom.scenario.tasks import TASKS, find_task, protocols_of
+from ppsom.homes import TASKS
+from ppsom.scenario.tasks import find_task, protocols_of
 
 
 def main(args: argparse.Namespace) -> None:

@@ -14,6 +14,13 @@ from ppsom.task.partition import is_vertical
 REVISION = 2
 FILES = {"scale": ("zscore", "none"), "init": (), "model": ()}
 """The parameters that name a file, each with its values that do not."""
+CAPTIONS = {
+    "filled": "missing values (a number takes its column's mean)",
+    "unseen": "values that training did not have, which count as missing",
+    "clipped": "values beyond params.bound, which were clipped",
+    **dict.fromkeys(("rows", "columns", "label", "explained"), ""),
+}
+"""What a run prints of the keys that results on an agreed table have in common."""
 
 
 @attrs.frozen(kw_only=True)

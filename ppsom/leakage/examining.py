@@ -97,7 +97,6 @@ def _finding(attack: Attack, coalition: Coalition, guess: Guess, scored: Score) 
         f"It tried {scored.items:,} of {scored.total:,}." if scored.items < scored.total else "",
         "It cannot tell the sign." if guess.either_sign else "",
         guess.note,
-        f"It assumes {assumes}." if assumes else "",
     ]
     return Finding(
         attack=attack.name,
@@ -111,7 +110,7 @@ def _finding(attack: Attack, coalition: Coalition, guess: Guess, scored: Score) 
         p_value=scored.p_value,
         leak=scored.leak,
         too_few=too_few,
-        sentence=" ".join(filter(None, sentences)),
+        statement=" ".join(filter(None, sentences)),
         assumes=assumes,
         columns=scored.columns,
         examples=scored.examples,

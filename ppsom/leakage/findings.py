@@ -47,7 +47,7 @@ class Finding:
     baseline: float
     p_value: float
     leak: bool
-    sentence: str
+    statement: str
     too_few: bool = False
     tolerated: bool = True
     evidence: tuple[str, ...] = ()
@@ -58,6 +58,11 @@ class Finding:
     interval: tuple[float, float] | None = None
     epsilon_at_least: float | None = None
     at_risk: tuple[RowAtRisk, ...] = ()
+    sentence: str = attrs.field(init=False)
+
+    @sentence.default
+    def _with_assumption(self) -> str:
+        return f"{self.statement} It assumes {self.assumes}." if self.assumes else self.statement
 
 
 @attrs.frozen(repr=False)

@@ -8,7 +8,6 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup, escape
 
 from ppsom import words
 from ppsom.exhibits.picture import COLOURS
@@ -28,18 +27,14 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(brief=words.brief, size=words.size, percent=percent, named=named, commas="{:,}".format)
     folder = files("ppsom.report") / "templates"
-    style = Markup((folder / "page.css").read_text(encoding="utf-8"))
-    scripts = {name: Markup((folder / f"{name}.js").read_text(encoding="utf-8")) for name in ("messages", "maps")}
+    style = (folder / "page.css").read_text(encoding="utf-8")
+    scripts = {name: (folder / f"{name}.js").read_text(encoding="utf-8") for name in ("messages", "maps")}
     digests = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts.values()]
     environment.globals.update(style=style, scripts=scripts, script_digests=digests, colours=COLOURS)
-    environment.filters["prose"] = _prose
+    environment.filters["at_backticks"] = re.compile("`([^`]*)`").split
+    environment.filters["prose"] = environment.get_template("prose.html").module.prose  # type: ignore[attr-defined]
     environment.tests["vertical"] = is_vertical
     return environment
-
-
-def _prose(sentence: str) -> Markup:
-    """One of ppsom's own sentences, in which backticks mark code."""
-    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", str(escape(words.printable(sentence)))))
 
 
 def render(template: str, **values: Any) -> str:

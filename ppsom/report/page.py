@@ -8,10 +8,11 @@ from ppsom.report.markup import render
 from ppsom.report.results import Results, check_party, results
 from ppsom.report.traffic import MOST_TAGS, traffic
 from ppsom.runs.reader import Run
+from ppsom.scenario.tasks import task_of_run
+from ppsom.task.manifest import about_tables
 
 # What a party knows of a run. The rest of the summary is drawn from everybody's inputs, errors and traffic.
 _PUBLIC = ("status", "discloses", "guarantee")
-_ABOUT_COLUMNS = ("label", "levels")  # parameters that may describe another party's table
 _SHOWN_ELSEWHERE = ("task", "protocol", "partition", "parties", "helpers", "params", "sizes")
 
 
@@ -59,5 +60,6 @@ def _given(value: Any) -> Any:
 def _own_summary(run: Run, party: str) -> dict[str, Any]:
     settled = getattr(run.outputs.get(party), "params", {})
     warnings = [warning for warning in run.summary["warnings"] if warning not in run.summary["file_warnings"]]
-    params = {key: value for key, value in (run.public.params | settled).items() if key not in _ABOUT_COLUMNS}
+    withheld = about_tables(task_of_run(run))
+    params = {key: value for key, value in (run.public.params | settled).items() if key not in withheld}
     return {key: run.summary.get(key) for key in _PUBLIC} | {"params": params, "warnings": warnings}

@@ -16,10 +16,11 @@ from ppsom.runs.plain_json import jsonable
 from ppsom.runs.public import DEALER
 from ppsom.runtime.tls.mesh import Endpoint, host_and_port
 from ppsom.runtime.tls.topology import Topology
-from ppsom.scenario import own_code, tasks
+from ppsom.scenario import own_code
 from ppsom.scenario.job import Job
 from ppsom.scenario.model import Scenario
-from ppsom.scenario.recording import not_private
+from ppsom.scenario.preprocessing import preprocessing_helpers
+from ppsom.scenario.promise import not_private
 
 
 def refuse_code(named: Iterable[Any], allowed: bool) -> None:
@@ -51,7 +52,7 @@ def places(scenario: Scenario, job: Job, name: str) -> tuple[Topology, dict[str,
             raise InputError(f'{entry.name} needs an `address`, "host:port"')
     if len(actors) < 2:
         raise InputError("a deployment takes at least two parties; `ppsom run` runs this scenario")
-    for helper in [*public.helper_servers, *tasks.preprocessing_helpers(keys.preprocessing)]:
+    for helper in [*public.helper_servers, *preprocessing_helpers(keys.preprocessing)]:
         if helper not in actors:
             raise InputError(
                 f'{helper} is a process too: add [[helper]] with name = "{helper}", address and certificate'

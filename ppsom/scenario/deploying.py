@@ -29,8 +29,8 @@ from ppsom.runtime.tls.frames import Lost, Silent
 from ppsom.runtime.tls.mesh import Mesh, digest
 from ppsom.runtime.tls.port import LinkPort
 from ppsom.runtime.tls.session import MAX_NOTICE, Session, Stage
-from ppsom.scenario import deployable, own_code
-from ppsom.scenario.job import Job, check_announced, outline, prepare_inputs, settle, warned
+from ppsom.scenario import deployable, log, own_code
+from ppsom.scenario.job import Job, check_announced, outline, prepare_inputs, settle, with_inputs
 from ppsom.scenario.journal import (
     Journal,
     Standing,
@@ -41,16 +41,8 @@ from ppsom.scenario.journal import (
 )
 from ppsom.scenario.loading import Source, blaming, load_scenario
 from ppsom.scenario.model import Scenario
-from ppsom.scenario.promise import foreseen_disclosures, promise
-from ppsom.scenario.recording import (
-    cautions,
-    claim_folder,
-    folder_for,
-    log,
-    matched_rows,
-    recording,
-    settled_params,
-)
+from ppsom.scenario.promise import cautions, foreseen_disclosures, promise
+from ppsom.scenario.recording import claim_folder, folder_for, matched_rows, recording, settled_params
 from ppsom.scenario.room import Room
 from ppsom.transcript import decode, encode
 from ppsom.transcript.recorder import Recorder
@@ -123,7 +115,7 @@ class _Actor:
     def __init__(self, scenario: Scenario, job: Job, mesh: Mesh, folder: Path, options: Options) -> None:
         self._scenario, self._mesh, self._options, self._name = scenario, mesh, options, mesh.name
         own = prepare_inputs(scenario, job, only=self._name)
-        self._job = attrs.evolve(warned(job, own), inputs={party: prepared.value for party, prepared in own.items()})
+        self._job = with_inputs(job, own)
         self._sizes = _announceable(scenario, self._name, own[self._name].sizes if own else {})
         self._foreseen = foreseen_disclosures(scenario, self._job, self._sizes)
         self._journal = Journal(folder, self._name, (mesh.terms, self._job.payloads))
@@ -172,7 +164,7 @@ class _Actor:
     async def _attempt(self, session: Session, roll: Mapping[str, Presence]) -> str:
         """Run the protocol, from the last common checkpoint. Return the attempt's name once all have saved."""
         scenario, options, journal = self._scenario, self._options, self._journal
-        job = settle(scenario, self._job, {p: roll[p].sizes for p in self._job.public.parties}, self._job.inputs)
+        job = settle(scenario, self._job, {p: roll[p].sizes for p in self._job.public.parties})
         with blaming(scenario.origin):
             deployable.check_actors(job, self._mesh.topology)
         if further := [sentence for sentence in job.discloses() if sentence not in self._foreseen]:

@@ -32,7 +32,7 @@ def holdings(scenario: Scenario, task: Task, params: Mapping[str, Any], only: st
 
 def lacking(holding: Holding, task: Task, given: Mapping[str, Any]) -> list[str]:
     """The parameters, such as the label, that name a column which this party's table has not."""
-    if "model" in holding.files:  # new rows on a kept model have no label yet
+    if task.model_param in holding.files:  # new rows on a kept model have no label yet
         return []
     named = task.named_columns(given)
     return [key for key, column in named.items() if holding.table is not None and column not in holding.table]

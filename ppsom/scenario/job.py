@@ -16,6 +16,7 @@ from ppsom.scenario import fitting, own_code, pairing, tasks
 from ppsom.scenario.holdings import holdings, lacking, refuse_unheld
 from ppsom.scenario.loading import blaming
 from ppsom.scenario.model import Scenario
+from ppsom.scenario.preprocessing import preprocessing_helpers
 from ppsom.task import Holding, Match, Prepared, Protocol, Task, same
 from ppsom.task.partition import is_horizontal
 from ppsom.task.records import as_payload, restored
@@ -25,7 +26,7 @@ _LACKS = "lacks"  # announced beside a party's sizes: the parameters whose colum
 
 @attrs.frozen(eq=False)
 class Job:
-    """`inputs` is empty, and `public` has no sizes, until the job is settled."""
+    """`inputs` are those that this process holds. `public` has no sizes until the job is settled."""
 
     task: Task
     protocol: Protocol
@@ -37,7 +38,7 @@ class Job:
 
     @property
     def helpers(self) -> dict[str, Helper]:
-        dealing = {} if self.public.protocol == "plain" else tasks.preprocessing_helpers(self.public.preprocessing)
+        dealing = {} if self.public.protocol == "plain" else preprocessing_helpers(self.public.preprocessing)
         return {
             **dict.fromkeys(self.public.helper_servers, self.serve),
             **dealing,
@@ -83,16 +84,20 @@ class Job:
 def prepare(scenario: Scenario) -> Job:
     """Read every party's table, and check all that can be checked before the first message."""
     job = attrs.evolve(outline(scenario), cheats=own_code.cheats_of(scenario))
-    prepared = prepare_inputs(scenario, job)
-    inputs = {name: item.value for name, item in prepared.items()}
-    return settle(scenario, warned(job, prepared), {name: item.sizes for name, item in prepared.items()}, inputs)
+    return settle_prepared(scenario, job, prepare_inputs(scenario, job))
 
 
-def warned(job: Job, prepared: Mapping[str, Prepared]) -> Job:
-    """The job with the warnings about the files that this process has read."""
+def settle_prepared(scenario: Scenario, job: Job, prepared: Mapping[str, Prepared], known: bool = True) -> Job:
+    """`settle`, in a process that has every party's input."""
+    return settle(scenario, with_inputs(job, prepared), {name: own.sizes for name, own in prepared.items()}, known)
+
+
+def with_inputs(job: Job, prepared: Mapping[str, Prepared]) -> Job:
+    """The job with the inputs that this process holds, and the warnings about them."""
+    inputs = {name: own.value for name, own in prepared.items()}
     found = [text for own in prepared.values() for text in own.warnings]
-    found += job.task.foresees(job.public, {name: own.value for name, own in prepared.items()})
-    return attrs.evolve(job, warnings=tuple(dict.fromkeys(found)))
+    found += job.task.foresees(job.public, inputs)
+    return attrs.evolve(job, inputs=inputs, warnings=tuple(dict.fromkeys(found)))
 
 
 def outline(scenario: Scenario) -> Job:
@@ -155,10 +160,8 @@ def prepare_holdings(scenario: Scenario, job: Job, held: Sequence[Holding], comp
     return prepared
 
 
-def settle(
-    scenario: Scenario, job: Job, sizes: Mapping[str, Any], inputs: Mapping[str, Any], known: bool = True
-) -> Job:
-    """The job, given every party's sizes, which are `known` or assumed. `inputs` are those that this process holds."""
+def settle(scenario: Scenario, job: Job, sizes: Mapping[str, Any], known: bool = True) -> Job:
+    """The job, given every party's sizes, which are `known` or assumed."""
     with blaming(scenario.origin):
         announced = jsonable(sizes)
         lacks = [own.pop(_LACKS, ()) for own in announced.values()]
@@ -166,8 +169,8 @@ def settle(
             refuse_unheld(scenario.keys.params, lacks)
         job = attrs.evolve(job, lacked=tuple(sorted(set().union(*lacks))))
         public = job.task.typed_public(attrs.evolve(job.public, sizes=announced))
-        acting = job.task.cast(public, inputs)
-        if acting.keys() != inputs.keys():
+        acting = job.task.cast(public, job.inputs)
+        if acting.keys() != job.inputs.keys():
             public = attrs.evolve(public, parties=tuple(acting))
         public.check_servers()
         job = attrs.evolve(job, public=attrs.evolve(public, params=job.task.settle(public)), inputs=acting)

@@ -1,6 +1,5 @@
 """Keeping a job in a run folder while it runs, however it ends."""
 
-import logging
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -10,22 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-import structlog
 
 from ppsom.errors import Error, InputError, RunError
-from ppsom.privacy.guarantee import guarantee, unit
+from ppsom.privacy.guarantee import unit
 from ppsom.runs import Outcome
 from ppsom.runs.plain_json import jsonable
 from ppsom.runs.writer import FolderWriter
-from ppsom.scenario import own_code
+from ppsom.scenario import log, own_code
 from ppsom.scenario.job import Job
 from ppsom.scenario.model import Scenario
+from ppsom.scenario.promise import noise_guarantee, not_private
 from ppsom.task.partition import is_vertical
 from ppsom.transcript import Transcript
-
-log = structlog.wrap_logger(
-    logging.getLogger("ppsom"), processors=[structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0)]
-)
 
 
 def folder_for(scenario: Scenario, out: str | os.PathLike[str] | None, suffix: str = "", reuse: bool = False) -> Path:
@@ -54,23 +49,6 @@ def claim_folder(scenario: Scenario, out: str | os.PathLike[str] | None, suffix:
                 raise InputError(f"cannot make the run folder {folder}: {error.strerror}") from None
         else:
             return folder
-
-
-def cautions(scenario: Scenario, job: Job) -> list[str]:
-    """Why this run is not private, who cheats in it, and any warnings about the files that have been read."""
-    cheats = [f"{party} cheats in this run, by {code}." for party, code in own_code.cheat_names(scenario).items()]
-    return [*not_private(scenario, job), *cheats, *job.warnings]
-
-
-def not_private(scenario: Scenario, job: Job) -> list[str]:
-    found = []
-    if job.protocol.leaks:
-        found.append(f"Protocol {job.public.protocol!r} is not for real data. {job.protocol.leaks}")
-    if scenario.keys.tape_seed is not None:
-        found.append("This run is not private: tape_seed fixes every mask, and anyone who knows it can remove them.")
-    if len(job.public.parties) == 1:
-        found.append("This run has one party, who sees all the data: it is not a private computation.")
-    return found
 
 
 @contextmanager
@@ -136,16 +114,6 @@ def settled_params(job: Job, outputs: Any) -> dict[str, Any]:
 def matched_rows(outputs: Any) -> dict[str, list[int]] | None:
     """{party: [rows used, rows held]}, if the run matched ids."""
     return next((out.matched for out in outputs.values() if isinstance(out, Outcome) and out.matched), None)
-
-
-def noise_guarantee(job: Job) -> str | None:
-    """That of `[privacy]`. What a kept model has cost is known only from the parties' sizes."""
-    public = job.public
-    if not (public.privacy and job.task.spent):
-        return None
-    if public.params.model and not public.sizes:
-        return f"The run adds at most ε = {public.privacy.epsilon:g} to what params.model has cost."
-    return guarantee(job.task.spent(public), is_vertical(public.partition), kept=bool(public.params.model))
 
 
 def _privacy(scenario: Scenario, job: Job) -> dict[str, Any]:

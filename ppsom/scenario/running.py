@@ -17,14 +17,8 @@ from ppsom.runtime.tape import tape_key
 from ppsom.scenario import own_code
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import Source, load_scenario
-from ppsom.scenario.recording import (
-    cautions,
-    claim_folder,
-    folder_for,
-    matched_rows,
-    recording,
-    settled_params,
-)
+from ppsom.scenario.promise import cautions
+from ppsom.scenario.recording import claim_folder, folder_for, matched_rows, recording, settled_params
 from ppsom.scenario.room import Room
 from ppsom.transcript.recorder import Recorder
 

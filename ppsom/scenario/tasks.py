@@ -1,36 +1,16 @@
 """Finding a task's manifest: by a built-in name, as a researcher's "module:NAME", or from a recorded run."""
 
-import pkgutil
 import sys
 from pathlib import Path
 from typing import Any
 
 from ppsom.errors import InputError, suggest
+from ppsom.homes import TASKS, fetch
 from ppsom.runs import Record, layout
 from ppsom.runs.reader import Run
-from ppsom.runtime import Helper
 from ppsom.scenario import own_code
 from ppsom.task import Protocol, Task
 from ppsom.task.pooling import pooled
-
-TASKS = {  # the module of each built-in task's manifest, TASK, which is imported on first use
-    "som": "ppsom.som.manifest",
-    "sum": "ppsom.blocks.sums.manifest",
-    "sum-to-product": "ppsom.blocks.sum_to_product.manifest",
-    "union": "ppsom.blocks.union.manifest",
-    "intersection-size": "ppsom.blocks.intersection.manifest",
-    "scalar-product": "ppsom.blocks.scalar_product.manifest",
-    "oblivious-transfer": "ppsom.blocks.transfer",
-    "polynomial": "ppsom.blocks.polynomial",
-    "k-anonymity": "ppsom.mining.anonymity.manifest",
-    "id3": "ppsom.mining.id3.manifest",
-    "association-rules": "ppsom.mining.rules.manifest",
-    "k-means": "ppsom.mining.kmeans.manifest",
-    "em": "ppsom.mining.em.manifest",
-    "frequency": "ppsom.mining.frequency.manifest",
-    "naive-bayes": "ppsom.mining.bayes.manifest",
-    "classify": "ppsom.mining.classify.manifest",
-}
 
 
 def find_task(given: Any, folder: Path = Path(), file: Path | None = None) -> Task:
@@ -38,7 +18,7 @@ def find_task(given: Any, folder: Path = Path(), file: Path | None = None) -> Ta
     if isinstance(given, str) and ":" not in given:
         if given not in TASKS:
             raise InputError(f"unknown task {given!r}; {suggest(given, TASKS)}")
-        return pkgutil.resolve_name(f"{TASKS[given]}:TASK")
+        return fetch(TASKS[given], "TASK")
     found = own_code.import_function(given, folder, file) if isinstance(given, str) else given
     return found if isinstance(found, Task) else own_code.task_of(found)
 
@@ -85,12 +65,3 @@ def find_protocol(task: Task, task_name: str, name: str) -> Protocol:
     if name not in protocols:
         raise InputError(f"task {task_name!r} has no protocol {name!r}; {suggest(name, protocols)}")
     return protocols[name]
-
-
-def preprocessing_helpers(preprocessing: str) -> dict[str, Helper]:
-    """The helpers that a source of correlated randomness needs. The default has none, and spares loading the engine."""
-    if preprocessing == "ot":
-        return {}
-    from ppsom import engine
-
-    return engine.helpers(preprocessing)

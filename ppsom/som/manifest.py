@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ppsom.dataset import agreement, small_parties
 from ppsom.dataset.block import matches_ids
-from ppsom.dataset.records import FILES, Input, Sizes
+from ppsom.dataset.records import CAPTIONS, FILES, Input, Sizes
 from ppsom.dataset.truth import TRUTHS
 from ppsom.exhibits import Exhibit
 from ppsom.prototypes.method import kept_weights
@@ -50,6 +50,7 @@ _TASK = Task(
         "clusters": ("merges",),
     },
     files=FILES,
+    model_param="model",
     trains=True,
     weighs=True,
     check=lambda public: agreement.check(public, OPENS),
@@ -65,6 +66,7 @@ _TASK = Task(
     truths=(*TRUTHS, *truth.TRUTHS),
     exhibits=_exhibits,
     in_short=in_short,
+    captions=CAPTIONS | {"shape": "", "topology": ""},
     measures=map_quality,
 )
 TASK = with_privacy(_TASK, private.PRIVATE, private.check)

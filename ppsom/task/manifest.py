@@ -20,6 +20,8 @@ P = TypeVar("P")  # the parameters
 V = TypeVar("V")  # one party's prepared input
 S = TypeVar("S")  # the sizes that one party announces
 
+_COLUMN_PARAMS, _VALUE_PARAMS = ("label",), ("levels",)
+
 
 @attrs.frozen
 class NoParams:
@@ -84,6 +86,8 @@ class Task(Generic[P, V, S]):
         trains: whether it fits a model to all of `holding.columns`, so that an id among them would spoil the result.
         weighs: whether it takes the table keys `weights` and `log`.
         column_params: the parameters that name a column; such a column is in `holding.table`, and not in `columns`.
+        value_params: the parameters that list values of columns. A page for one party leaves out both kinds.
+        model_param: the one of `files` that names a kept model. New rows for it need not have the named columns.
         group_param: the one of those whose column groups rows; `[split]` deals each group whole.
 
     The steps of a run, in order:
@@ -116,6 +120,8 @@ class Task(Generic[P, V, S]):
         kept_secret: what the shares in all the actors' outcomes hide, such as a map; tampering must not change it.
         exhibits: what a report shows of one actor's outcome.
         in_short: lines that say what one actor's outcome means, which a run prints first.
+        captions: by key of a result, the words under which a run prints it on a line of its own, unless it is empty.
+            With "" for words it is not printed.
         measures: further columns for a run's row in a sweep.
     """
 
@@ -130,7 +136,9 @@ class Task(Generic[P, V, S]):
     party_files: tuple[str, ...] = ()
     trains: bool = False
     weighs: bool = False
-    column_params: tuple[str, ...] = ("label",)
+    column_params: tuple[str, ...] = _COLUMN_PARAMS
+    value_params: tuple[str, ...] = _VALUE_PARAMS
+    model_param: str | None = None
     group_param: str | None = None
 
     check: Callable[[Public[P, S]], None] = lambda public: None
@@ -159,6 +167,7 @@ class Task(Generic[P, V, S]):
     kept_secret: Callable[[Public[P, S], Mapping[str, Any]], Any] = lambda public, outcomes: None
     exhibits: Callable[[Public[P, S], Outcome], Iterable[Exhibit]] = lambda public, outcome: plainly(outcome)
     in_short: Callable[[Outcome], Sequence[str]] = lambda outcome: ()
+    captions: Mapping[str, str] = attrs.Factory(dict)
     measures: Callable[[Record], Mapping[str, Any]] = lambda run: {}
 
     def named_columns(self, params: Mapping[str, Any]) -> dict[str, str]:
@@ -181,3 +190,8 @@ class Task(Generic[P, V, S]):
     def typed_view(self, view: View) -> View:
         inputs = {name: self.typed_input(view.public, name, value) for name, value in view.inputs.items()}
         return attrs.evolve(view, public=self.typed_public(view.public), inputs=inputs)
+
+
+def about_tables(task: Task | None) -> tuple[str, ...]:
+    """The parameters that may describe another party's table. With no manifest, they are taken to be the usual ones."""
+    return (*task.column_params, *task.value_params) if task else _COLUMN_PARAMS + _VALUE_PARAMS

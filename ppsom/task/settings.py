@@ -1,9 +1,11 @@
 """Checking users' settings against an attrs class."""
 
-import re
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from functools import reduce
+from operator import or_
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import attrs
 import msgspec
@@ -47,11 +49,12 @@ def _convert(value: Any, hint: Any, key: str) -> Any:
         return parse(inner, value, key)
     if isinstance(value, Decimal | np.generic | np.ndarray) and hint is not Any:
         value = float(value) if isinstance(value, Decimal) else value.tolist()
+    if value is not None and NoneType in get_args(hint) and get_origin(hint) in (Union, UnionType):
+        hint = reduce(or_, (option for option in get_args(hint) if option is not NoneType))  # TOML has no null to offer
     try:
         return msgspec.convert(value, hint)
     except msgspec.ValidationError as error:
         options = (hint, *get_args(hint))
         words = [str(word) for option in options if get_origin(option) is Literal for word in get_args(option)]
-        why = re.sub(r" - at `\$(.*)`", r" at \1", str(error)).replace("`", "").replace(" | null", "")
-        why = suggest(str(value), words) if words else why[0].lower() + why[1:]
-        raise InputError(f"{key} cannot be {value!r}; {why}") from None
+        why = f"; {suggest(str(value), words)}" if words else f". {error}"
+        raise InputError(f"{key} cannot be {value!r}{why}") from None

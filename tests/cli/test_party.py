@@ -52,19 +52,22 @@ class Sites:
 
     def start(self, out, *options):
         command = [sys.executable, "-m", "ppsom", "party", "job.toml", "--out", out, "--timeout", "120", *options]
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         started = {n: subprocess.Popen([*command, "--as", n], cwd=self.root / n, **pipes) for n in self.actors[::-1]}
         self.processes += started.values()
         return started
 
     def check_against_simulation(self, out, *options):
-        for process in self.start(out, *options).values():
-            assert (process.communicate()[1], process.returncode) == ("", 0)
+        printed = {}
+        for name, process in self.start(out, *options).items():
+            printed[name], complaints = process.communicate()
+            assert (complaints, process.returncode) == ("", 0)
         simulated = ppsom.run(self.root / "pooled/job.toml", self.root / "pooled" / out)
         assert simulated.summary["matches_plain"]
         for name in self.parties:
             own = ppsom.load(self.root / name / out)
             assert list(own.outputs) == [name] and same(own.outputs[name], simulated.outputs[name])
+            assert all(printed[name].count(f"  - {sentence}\n") == 1 for sentence in own.summary["discloses"])
             if not own.summary["resumed_from"]:
                 assert own.summary["cost"] == simulated.summary["cost"]
                 assert own.summary["sent"]["bytes"] == simulated.transcript.costs("sender")[name].bytes

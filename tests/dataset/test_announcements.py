@@ -5,7 +5,7 @@ import pytest
 import ppsom
 from benchmarks.active_jobs import job
 from ppsom.runs.plain_json import jsonable
-from ppsom.scenario.job import outline, prepare_inputs, settle
+from ppsom.scenario.job import outline, prepare_inputs, settle, with_inputs
 from ppsom.scenario.loading import load_scenario
 
 VERTICAL = job("som", "vertical", ["codebook"], text=True)
@@ -17,7 +17,7 @@ def told(keys, **lies):
     scenario = load_scenario(keys)
     own = prepare_inputs(scenario, bare := outline(scenario))
     sizes = {name: jsonable(prepared.sizes) | lies.get(name, {}) for name, prepared in own.items()}
-    return settle(scenario, bare, sizes, {name: prepared.value for name, prepared in own.items()})
+    return settle(scenario, with_inputs(bare, own), sizes)
 
 
 @pytest.mark.parametrize(

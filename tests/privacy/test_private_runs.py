@@ -9,6 +9,7 @@ import pytest
 import ppsom
 from benchmarks.loopback import endpoints, side_by_side
 from ppsom.cli.main import main
+from ppsom.homes import TASKS
 from ppsom.privacy import noise
 from ppsom.privacy.accounting import rho_for
 from ppsom.prototypes.private.curator import Curator
@@ -16,7 +17,6 @@ from ppsom.prototypes.segments.portraits import in_short
 from ppsom.runtime import Party
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
-from ppsom.scenario.tasks import TASKS
 from ppsom.task import same
 from tests.privacy.private_jobs import EVERYTHING, people, reference, scenario
 from tests.support import SCENARIOS

@@ -4,6 +4,7 @@ import attrs
 import pytest
 
 import ppsom
+from ppsom.homes import TASKS
 from ppsom.scenario import tasks
 from ppsom.task import Task
 
@@ -14,7 +15,7 @@ def requests(folder, task, *parties):
     return [message.payload for message in run.transcript.select(receiver="dealer")], " ".join(run.summary["discloses"])
 
 
-@pytest.mark.parametrize("name", tasks.TASKS)
+@pytest.mark.parametrize("name", TASKS)
 def test_every_built_in_task_has_its_own_declaration(name):
     assert tasks.find_task(name).dealer_infers != attrs.fields(Task).dealer_infers.default
 

@@ -34,7 +34,7 @@ SOM = {"task": "som", "partition": "vertical", "protocol": "plain", "open": ["ce
         (SOM, {"partition": "verticle"}, "did you mean 'vertical'"),
         (SOM, {"partition": None}, "partition is missing"),
         (SOM, {"open": ["cell"]}, "did you mean 'cells'"),
-        (SOM, {"seed": "one"}, "seed cannot be 'one'; expected int"),
+        (SOM, {"seed": "one"}, "seed cannot be 'one'. Expected `int`"),
         (SOM, {"params.epochs": -1}, "params.epochs cannot be -1"),
         (SOM, {"params.label": "kind"}, "no party's table has such a column"),
         (SOM, {"split.parties": 6}, "only 5 columns"),

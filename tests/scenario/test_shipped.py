@@ -7,11 +7,12 @@ import pytest
 import tomli
 
 import ppsom
+from ppsom.homes import TASKS
 from ppsom.runtime.bus import Bus
 from ppsom.runtime.faults import Fault, plant
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
-from ppsom.scenario.tasks import TASKS, find_task, protocols_of
+from ppsom.scenario.tasks import find_task, protocols_of
 from ppsom.transcript.recorder import Recorder
 from tests.support import SCENARIOS
 

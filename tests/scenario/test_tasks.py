@@ -11,7 +11,8 @@ import tomli
 import ppsom
 from ppsom.blocks.sums.manifest import TASK as SUM
 from ppsom.cli.main import main
-from ppsom.scenario.tasks import TASKS, find_task
+from ppsom.homes import TASKS
+from ppsom.scenario.tasks import find_task
 from ppsom.task import Prepared, Protocol, Task
 from tests.mining.test_sites_apart import apart
 from tests.support import SCENARIOS

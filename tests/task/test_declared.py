@@ -4,9 +4,10 @@ import attrs
 import pytest
 
 import ppsom
+from ppsom.homes import TASKS
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
-from ppsom.scenario.tasks import TASKS, find_task
+from ppsom.scenario.tasks import find_task
 from ppsom.task import Disclosure
 from tests.scenario.test_shipped import SHIPPED, settings
 

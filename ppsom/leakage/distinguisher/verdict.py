@@ -10,7 +10,7 @@ KINDS = {
     "shape": "the size, type, number or order of what is seen differs",
     "value": "a value is seen unmasked",
     "bias": "a value's distribution differs, as under a biased or short mask",
-    "short-mask": "a mask is too short to cover the difference between the worlds",
+    "short-mask": "a masked value still moves with the secret, since its mask is drawn from too small a range",
     "missing-value": "a value that occurs in one world never does in the other",
     "divisor": "an integer's remainder by some number differs, as when a secret divides it",
     "correlation": "values are correlated differently",
@@ -52,7 +52,8 @@ class Evidence:
         return cls(kind, tuple(item.name for item in distinct), messages, right, wrong, pairs)
 
     def __str__(self) -> str:
-        tally = f" (right in {self.right} and wrong in {self.wrong} of {self.pairs} held-out pairs)"
+        ties = "; the rest looked alike" if self.right + self.wrong < self.pairs else ""
+        tally = f" (right in {self.right} and wrong in {self.wrong} of {self.pairs} held-out pairs{ties})"
         return f"{', '.join(self.items)}: {KINDS[self.kind]}{tally if self.pairs else ''}"
 
 

@@ -97,7 +97,6 @@ def _finding(game: Game, tick: Callable[[int], None]) -> Finding:
         f"at {ratio.FALSE_POSITIVES:.0%} false positives{'' if leak else ', which is no leak'}.",
         f"It tried {len(targets):,} of {count:,}." if len(targets) < count else "",
         f"A planted row shows that ε is at least {epsilon:.2f}.",
-        f"It assumes {game.assumes}.",
     ]
     return Finding(
         attack=NAME,
@@ -110,7 +109,7 @@ def _finding(game: Game, tick: Callable[[int], None]) -> Finding:
         baseline=ratio.FALSE_POSITIVES,
         p_value=rates.p_value,
         leak=leak,
-        sentence=" ".join(filter(None, sentences)),
+        statement=" ".join(filter(None, sentences)),
         tolerated=is_tolerated(game.public, game.coalition),
         evidence=Evidence.of(game.public, game.task).in_output(features.varying()),
         assumes=game.assumes,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ppsom.dataset import columns
+from ppsom.dataset.records import CAPTIONS
 from ppsom.exhibits import Exhibit, listing, plainly
 from ppsom.mining import categories
 from ppsom.mining.bayes import attacks, protocols, truth
@@ -42,5 +43,6 @@ TASK = Task(
     protocols={"secure": protocols.SECURE, "paper": protocols.PAPER},
     attacks=attacks.ATTACKS,
     truths=(truth.counts, truth.rows, truth.lone_rows),
+    captions=CAPTIONS,
     exhibits=exhibits,
 )

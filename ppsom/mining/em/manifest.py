@@ -1,5 +1,6 @@
 """The manifest of `em`."""
 
+from ppsom.dataset.records import CAPTIONS
 from ppsom.mining.em import attacks, protocols, truth
 from ppsom.mining.em.exhibits import exhibits
 from ppsom.mining.em.site import Params, Sample, Sizes
@@ -24,5 +25,6 @@ TASK = Task(
     protocols={"secure": protocols.SECURE, "paper": protocols.PAPER},
     attacks=attacks.ATTACKS,
     truths=(truth.rows, truth.summary, truth.moments, truth.nearest_rows),
+    captions=CAPTIONS,
     exhibits=exhibits,
 )

@@ -1,6 +1,7 @@
 """The manifest of `id3`."""
 
 from ppsom.dataset import columns
+from ppsom.dataset.records import CAPTIONS
 from ppsom.mining import categories
 from ppsom.mining.id3 import attacks, paper, secure, truth
 from ppsom.mining.id3.exhibits import exhibits
@@ -24,5 +25,6 @@ TASK = Task(
     protocols={"secure": secure.PROTOCOL, "paper": paper.PROTOCOL},
     attacks=attacks.ATTACKS,
     truths=(truth.kinds_of_row, truth.values),
+    captions=CAPTIONS,
     exhibits=exhibits,
 )

@@ -3,7 +3,7 @@
 import attrs
 
 from ppsom.dataset import agreement, attacks, small_parties, truth
-from ppsom.dataset.records import FILES, Input, Sizes, kept_model
+from ppsom.dataset.records import CAPTIONS, FILES, Input, Sizes, kept_model
 from ppsom.errors import InputError
 from ppsom.mining.kmeans import plain, secure, segments
 from ppsom.mining.kmeans.plan import Params, Plan
@@ -91,6 +91,7 @@ _TASK = Task(
     opens_only=True,
     stored_as={"scale": ("sums",), "quality": ("quantization_error", "explained")},
     files=FILES,
+    model_param="model",
     trains=True,
     weighs=True,
     check=lambda public: agreement.check(public, OPENS),
@@ -103,6 +104,7 @@ _TASK = Task(
     tolerance=1e-6,
     exhibits=exhibits.with_the_rest,
     in_short=portraits.in_short,
+    captions=CAPTIONS,
     kept_secret=kept_weights,
     attacks=(*attacks.ATTACKS, *ATTACKS),
     truths=(*truth.TRUTHS, error),

@@ -62,6 +62,7 @@ def with_privacy(task: Task, method: PrivateMethod, check: Callable[[Public], No
         spent=method.spent,
         attacks=(),
         truths=(),
+        in_short=partial(_in_short, task),
         measures=partial(_true_error, method),
     )
     return attrs.evolve(task, private=private)
@@ -82,6 +83,11 @@ def _settle(task: Task, public: Public) -> Any:
         bound = public.params.bound or BOUND * max(own.heaviest or 1 for own in public.sizes.values())
         public = attrs.evolve(public, params=attrs.evolve(public.params, bound=bound))
     return task.settle(reading.nominal(public))
+
+
+def _in_short(task: Task, outcome: Outcome) -> list[str]:
+    lines = task.in_short(outcome)
+    return [*lines, "All these figures carry noise, and those of small segments most."] if lines else []
 
 
 def _discloses(method: PrivateMethod, public: Public) -> list[Disclosure | str]:

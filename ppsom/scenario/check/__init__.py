@@ -15,7 +15,7 @@ from ppsom.scenario.check.columns import Reading
 from ppsom.scenario.check.rehearsal import Estimate, by_formula, rehearse
 from ppsom.scenario.check.stand_ins import Size
 from ppsom.scenario.holdings import holdings, lacking
-from ppsom.scenario.job import Job, outline, prepare_holdings, settle, warned
+from ppsom.scenario.job import Job, outline, prepare_holdings, settle_prepared, with_inputs
 from ppsom.scenario.loading import Source, blaming, load_scenario
 from ppsom.scenario.model import Scenario
 from ppsom.scenario.promise import foreseen, foreseen_disclosures, promise
@@ -79,7 +79,7 @@ def _one_side(
     scenario: Scenario, outlined: Job, party: str, held: Sequence[Holding], sizes: Mapping[str, Size]
 ) -> Check:
     own = prepare_holdings(scenario, outlined, held, complete=False)
-    mine = attrs.evolve(warned(outlined, own), inputs={name: prepared.value for name, prepared in own.items()})
+    mine = with_inputs(outlined, own)
     own_sizes = own[party].sizes if own else {}
     found = _described(scenario, mine, foreseen_disclosures(scenario, mine, own_sizes))
     unheld = [
@@ -143,10 +143,7 @@ def _estimated(scenario: Scenario, outlined: Job, held: Sequence[Holding], found
 
 def _settled(scenario: Scenario, job: Job, held: Sequence[Holding], complete: bool = True) -> Job:
     """Stand-ins for the others are not `complete`: one of the real ones may hold the label."""
-    prepared = prepare_holdings(scenario, job, held, complete)
-    sizes = {name: own.sizes for name, own in prepared.items()}
-    inputs = {name: own.value for name, own in prepared.items()}
-    return settle(scenario, warned(job, prepared), sizes, inputs, complete)
+    return settle_prepared(scenario, job, prepare_holdings(scenario, job, held, complete), complete)
 
 
 def _with_stand_ins(

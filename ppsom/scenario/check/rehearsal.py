@@ -3,8 +3,8 @@
 Time has no formula, since it depends on the machine. The bytes that are left are taken to go at the pace of the second
 half of those that were rehearsed, in which the start-up costs no longer show.
 
-A job that would send over 300 MB has its tables cut to 2,000 rows. The formula takes the levels that the rehearsal
-finds.
+A job that would send over 300 MB has its tables cut to 2,000 rows. The formula takes the parameters that the
+rehearsal settles.
 """
 
 import bisect
@@ -21,6 +21,7 @@ from ppsom.runtime.bus import Bus
 from ppsom.runtime.network import Network
 from ppsom.scenario.job import Job
 from ppsom.scenario.room import Room
+from ppsom.task import same
 from ppsom.transcript.recorder import Entry, Recorder
 
 ENOUGH_SECONDS = 5.0
@@ -83,10 +84,12 @@ def rehearse(job: Job, sample: Job, network: Network | None, room: Room) -> Esti
     meter, foreseen = _Meter(), 0
 
     def foresee(public: Public, more: int) -> None:
-        """The levels that the sample finds stand for the job's."""
+        """The parameters that the sample settles as it runs stand for the job's."""
         nonlocal job, foreseen
-        if hasattr(public.params, "levels"):
-            params = attrs.evolve(job.public.params, levels=public.params.levels)
+        if attrs.has(type(public.params)):
+            before, now = (attrs.asdict(each.params, recurse=False) for each in (sample.public, public))
+            found = {key: now[key] for key in now if not same(now[key], before[key])}
+            params = attrs.evolve(job.public.params, **found)
             job = attrs.evolve(job, public=attrs.evolve(job.public, params=params))
         foreseen = room.check(job.public, more)
 

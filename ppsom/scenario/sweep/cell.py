@@ -13,6 +13,7 @@ from ppsom.leakage.findings import NOT_EXAMINED, Finding
 from ppsom.runs.plain_json import jsonable
 from ppsom.runs.reader import Run
 from ppsom.scenario.auditing import audit
+from ppsom.scenario.log import LOGGER
 from ppsom.scenario.running import run
 from ppsom.scenario.sweep.grid import Cell, Wishes
 
@@ -37,8 +38,7 @@ def run_cell(cell: Cell, wishes: Wishes, folder: Path) -> list[Row]:
     shutil.rmtree(folder, ignore_errors=True)  # left by an attempt whose process died
     row: Row = {}
     # A run's warnings go in its row. With no handler, a worker would also print them for every run.
-    logger, silence = logging.getLogger("ppsom"), logging.NullHandler()
-    logger.addHandler(silence)
+    LOGGER.addHandler(silence := logging.NullHandler())
     try:
         done = run(cell.scenario, folder)
         row = _described(done)
@@ -47,7 +47,7 @@ def run_cell(cell: Cell, wishes: Wishes, folder: Path) -> list[Row]:
         cause = error.description if isinstance(error, Error) else f"{type(error).__name__}: {error}"
         return failed(cell, cause, row)
     finally:
-        logger.removeHandler(silence)
+        LOGGER.removeHandler(silence)
     return [_flat({**cell.setting, "repeat": cell.repeat, "status": "done", **row, **found}) for found in findings]
 
 
