@@ -2,7 +2,7 @@
 
 Learns: any tolerated coalition gets each site's number of rows, and the final weight, means and variances of each
 cluster that weighs at least `min_rows` rows. A site finds its own rows' clusters from those, with no message.
-Cost: about 25 products and comparisons for each row and cluster in each iteration.
+Cost: about 15 products and comparisons for each row and cluster in each iteration.
 """
 
 from collections.abc import Callable, Iterator, Mapping

@@ -10,13 +10,14 @@ float64's where a cluster has no spread in some column.
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
+from typing import cast
 
 import attrs
 import numpy as np
 
 from ppsom import engine
-from ppsom.engine import ROOM, Fixed, Reciprocal, Shared, functions
+from ppsom.engine import ROOM, Fixed, Shared, functions
+from ppsom.engine.functions import Float
 from ppsom.engine.product import PrivateMatrix, Workload
 from ppsom.errors import InputError
 
@@ -25,6 +26,8 @@ LEAST_FLOOR = 1e-8
 _PRECISION_FRACTION = 22
 _SCORE_FRACTION = 22
 _SCORE_BITS = 58  # a limb's part of a squared distance is cut off here, at 7e10
+_ODDS_FRACTION = 22
+_GUARD_BITS = 4  # kept below a mean's last bit when its sum is shortened
 _MOST_FRACTION, _LEAST_FRACTION, _LEAST_LIMB = 18, 14, 6
 _CHUNK = 1 << 13
 
@@ -65,7 +68,7 @@ class Widths:
     @property
     def share_fraction(self) -> int:
         """Of responsibilities."""
-        return min(ROOM - self.sum_bits - 2 * self.fraction, functions.FRACTION)
+        return min(ROOM - self.sum_bits - 2 * self.fraction, _ODDS_FRACTION)
 
     @property
     def precision_bits(self) -> int:
@@ -80,10 +83,14 @@ class Widths:
     def limbs(self) -> int:
         return -(-self.precision_bits // self.limb_bits)
 
+    def limb_sum_bits(self, limb: int) -> int:
+        """Of that limb's part of a squared distance."""
+        return ROOM - max((limb + 1) * self.limb_bits - self.precision_bits, 0)
+
     @property
-    def reciprocal(self) -> Reciprocal:
-        """Of a row's total odds, which lie from 1 to the number of clusters."""
-        return Reciprocal(functions.FRACTION, functions.FRACTION + self.clusters.bit_length(), 2 * functions.FRACTION)
+    def size_bits(self) -> int:
+        """Of a sum of responsibilities."""
+        return self.sum_bits + self.share_fraction
 
     def workload(self, iterations: int) -> Workload:
         return Workload(self.clusters * self.limbs, iterations, _CHUNK)
@@ -102,104 +109,104 @@ class HiddenMixture:
     variances: Fixed
 
 
+@attrs.frozen(eq=False)
+class _Moments:
+    """What an M step leaves, with a line for each cluster. A variance, with its floor, is `squares` over `divisors`.
+
+    Those are the `sizes`, but a cluster whose weight is rounded to nothing has the least size that there is, and keeps
+    its mean, squares and divisor.
+    """
+
+    sizes: Shared
+    means: Shared
+    divisors: Shared
+    squares: Shared
+
+    async def as_floats(self, widths: Widths) -> tuple[Float, Float, Float]:
+        """The sizes, the divisors and the squares."""
+        words = engine.concatenate([self.sizes, self.divisors, self.squares], axis=1)
+        fractions = np.array([0, 0] + [2 * widths.fraction] * widths.columns)
+        floats = await Float.of(words, fractions, widths.size_bits + 2 * widths.fraction + 1)
+        return floats[:, :1], floats[:, 1:2], floats[:, 2:]
+
+
 async def fit(
     rows: Shared, start: Shared, widths: Widths, iterations: int, tick: Callable[[int], None]
 ) -> HiddenMixture:
     """From z-scores and start means with `widths.fraction` bits after the point. `tick` hears of each iteration."""
-    ones = rows.lift(np.ones((len(rows), 1), np.int64))
-    powers = engine.concatenate([ones, rows, await engine.multiply(rows, rows)], axis=1)
+    powers = engine.concatenate([rows[:, :1] * 0 + 1, rows, await engine.multiply(rows, rows)], axis=1)
     factor = await PrivateMatrix.of_shared(powers, widths.workload(iterations))
-    mixture = HiddenMixture(
-        Fixed(start.lift(np.ones(len(start), np.int64)), widths.share_fraction),
-        Fixed(start, widths.fraction),
-        Fixed(start.lift(np.full(start.shape, 1 << (2 * widths.fraction))), 2 * widths.fraction),
-    )
+    ones = start.lift(np.ones((len(start), 1), np.int64))
+    moments = _Moments(ones, start, ones, start.lift(np.full(start.shape, 1 << (2 * widths.fraction))))
     for iteration in range(iterations):
         tick(iteration)
-        heights, operand = await _densities(mixture, widths)
+        heights, operand = await _densities(moments, widths)
         sums = factor.sums()
         for first in range(0, len(rows), _CHUNK):
             part = slice(first, first + _CHUNK)
             distances = await _joined(await factor.times(operand, part), widths)
             await sums.add(await _responsibilities(distances, heights, widths), part)
-        mixture = await _maximise((await sums.total()).T, mixture, widths)
-    return mixture
-
-
-async def _densities(mixture: HiddenMixture, widths: Widths) -> tuple[Fixed, Shared]:
-    """Each cluster's log-density at its mean, but for a constant; and the operand, by limb and cluster."""
-    variances, means = mixture.variances, mixture.means.words
-    precisions = await engine.divide(
-        means.lift(np.ones(means.shape, np.int64)),
-        variances.words,
-        divisor_bits=widths.sum_bits + variances.fraction,
-        quotient_bits=widths.precision_bits,
-        fraction=variances.fraction + _PRECISION_FRACTION,
+        totals = (await sums.total()).T
+        moments = await _maximise(totals, moments, widths)
+    _, divisors, squares = await moments.as_floats(widths)
+    fraction = 2 * widths.fraction
+    variances = await engine.from_bits(await squares.over(divisors, fraction, widths.sum_bits + fraction))
+    return HiddenMixture(
+        Fixed(totals[:, 0], widths.share_fraction), Fixed(moments.means, widths.fraction), Fixed(variances, fraction)
     )
-    # Adding the last bit keeps a logarithm finite, and as good as minus infinity for a cluster with no rows.
-    positive = engine.concatenate([mixture.sizes.words[:, None], precisions], axis=1) + 1
-    bits = max(widths.precision_bits, widths.sum_bits + widths.share_fraction)
-    logs = await functions.log(Fixed(positive, _PRECISION_FRACTION), bits)
-    heights = logs[:, 0] + Fixed(logs[:, 1:].sum(axis=1).words, logs.fraction + 1)
 
-    uppers = [await engine.truncate(precisions, limb * widths.limb_bits) for limb in range(widths.limbs)]
-    lower = [whole - (upper << widths.limb_bits) for whole, upper in pairwise(uppers)]
-    limbs = engine.stack([*lower, uppers[-1]])
-    weighted = await engine.multiply(limbs, means)
-    constants = (await engine.multiply(weighted, means)).sum(axis=-1, keepdims=True)
+
+async def _densities(moments: _Moments, widths: Widths) -> tuple[Fixed, Shared]:
+    """Each cluster's log-density at its mean, but for a constant; and the operand, by limb and cluster."""
+    sizes, divisors, squares = await moments.as_floats(widths)
+    logs = (divisors.log - squares.log).sum(axis=1)
+    heights = sizes.log[:, 0] + Fixed(logs.words, logs.fraction + 1)
+
+    precisions = await engine.to_shared(await divisors.over(squares, _PRECISION_FRACTION, widths.precision_bits))
+    limb, place = np.divmod(np.arange(widths.precision_bits), widths.limb_bits)
+    limbs = (precisions @ ((limb[:, None] == np.arange(widths.limbs)) << place[:, None])).moveaxis(-1, 0)
+    weighted = await engine.multiply(limbs, moments.means)
+    constants = (await engine.multiply(weighted, moments.means)).sum(axis=-1, keepdims=True)
     operand = engine.concatenate([constants, weighted * -2, limbs], axis=-1)
     return await heights.to(_SCORE_FRACTION + 1), operand.reshape(-1, operand.shape[-1]).T
 
 
 async def _joined(by_limb: Shared, widths: Widths) -> Shared:
-    """Each row's squared distance to each cluster, from the sums of its limbs."""
-    parts = []
+    """Each row's squared distance to each cluster. From the lowest limb up, each sum is carried into the next."""
+    total = None
     for limb in range(widths.limbs):
-        part = by_limb[:, limb * widths.clusters : (limb + 1) * widths.clusters]
+        words = by_limb[:, limb * widths.clusters : (limb + 1) * widths.clusters]
         fraction = 2 * widths.fraction + _PRECISION_FRACTION - limb * widths.limb_bits
-        if (room := _SCORE_BITS + fraction - _SCORE_FRACTION) < ROOM:
-            part = await engine.where(await engine.less(part, 1 << room, ROOM + 1), part, 1 << room)
-        parts.append((await Fixed(part, fraction).to(_SCORE_FRACTION)).words)
-    return engine.stack(parts).sum(axis=0)
+        if (room := _SCORE_BITS + fraction - _SCORE_FRACTION) < (bits := widths.limb_sum_bits(limb)):
+            words = await engine.where(await engine.less(words, 1 << room, bits + 1), words, 1 << room)
+        part = Fixed(words, fraction)
+        total = part if total is None else part + await total.to(max(fraction, _SCORE_FRACTION))
+    return (await cast(Fixed, total).to(_SCORE_FRACTION)).words
 
 
 async def _responsibilities(distances: Shared, heights: Fixed, widths: Widths) -> Shared:
     """The E step, for some rows."""
     costs = Fixed(distances, _SCORE_FRACTION + 1) - heights
     least, _ = await engine.min_and_one_hot(costs.words, bits=ROOM + 1)
-    odds = await functions.exp_of_minus(
-        costs - Fixed(least[:, None], costs.fraction), 2.0 ** (ROOM - costs.fraction) - 1
-    )
-    totals = odds.sum(axis=1) + 2**-16  # the likeliest cluster's odds may be rounded to just under 1
-    inverse = Fixed(await widths.reciprocal.of(totals.words), functions.FRACTION)
+    excess = costs - Fixed(least[:, None], costs.fraction)
+    odds = await (await functions.exp_of_minus(excess, 2.0 ** (ROOM - costs.fraction) - 1)).to(_ODDS_FRACTION)
+    inverse = await (await functions.reciprocal(odds.sum(axis=1), widths.clusters)).to(_ODDS_FRACTION)
     return (await odds.times(inverse[:, None], widths.share_fraction)).words
 
 
-async def _maximise(sums: Shared, old: HiddenMixture, widths: Widths) -> HiddenMixture:
-    """The M step. A cluster whose weight is rounded to nothing keeps its mean and variance."""
+async def _maximise(sums: Shared, old: _Moments, widths: Widths) -> _Moments:
+    """The M step."""
     sizes, firsts, seconds = sums[:, :1], sums[:, 1 : 1 + widths.columns], sums[:, 1 + widths.columns :]
-    size_bits = widths.sum_bits + widths.share_fraction
-    dead = await engine.less(sizes, 1, size_bits + 1)
+    dead = await engine.less(sizes, 1, widths.size_bits + 1)
     divisors = sizes + await engine.to_shared(dead)
-    mean_bits = widths.bound.bit_length() + widths.fraction
-    means = await engine.divide(  # to the nearest
-        firsts * 2 + divisors, divisors * 2, divisor_bits=size_bits + 1, quotient_bits=mean_bits, signed=True
-    )
+    size = await Float.of(divisors, 0, widths.size_bits)
+    moved = Fixed(await engine.multiply(firsts, size.scale), widths.size_bits - 1 + widths.fraction)
+    means = (await (await moved.to(widths.fraction + _GUARD_BITS)).times(size.inverse, widths.fraction)).words
     squares = seconds - await engine.multiply(means, firsts * 2 - await engine.multiply(means, sizes))
-    variance_bits = widths.sum_bits + 2 * widths.fraction
-    variances = await _quotient(squares, divisors, size_bits, variance_bits)
-    floored = Fixed(variances, 2 * widths.fraction) + widths.floor
-    kept = engine.stack([old.means.words, old.variances.words])
-    means, variances = await engine.where(dead, kept, engine.stack([means, floored.words]))
-    return HiddenMixture(
-        Fixed(sizes[:, 0], widths.share_fraction), Fixed(means, widths.fraction), Fixed(variances, floored.fraction)
+    squares += sizes * engine.encode(widths.floor, 2 * widths.fraction)
+    kept: Shared = await engine.where(
+        dead,
+        engine.concatenate([old.divisors, old.means, old.squares], axis=1),
+        engine.concatenate([divisors, means, squares], axis=1),
     )
-
-
-async def _quotient(x: Shared, y: Shared, divisor_bits: int, quotient_bits: int) -> Shared:
-    """`x // y` for 0 <= x < 2**ROOM, in two halves, as a whole divisor and a whole quotient would not fit together."""
-    low_bits = ROOM - divisor_bits - 2
-    upper = await engine.truncate(x, low_bits)
-    high = await engine.divide(upper, y, divisor_bits=divisor_bits, quotient_bits=max(quotient_bits - low_bits, 1))
-    rest = x - (await engine.multiply(high, y) << low_bits)
-    return (high << low_bits) + await engine.divide(rest, y, divisor_bits=divisor_bits, quotient_bits=low_bits)
+    return _Moments(divisors, kept[:, 1 : 1 + widths.columns], kept[:, :1], kept[:, 1 + widths.columns :])
