@@ -52,9 +52,9 @@ class _Transfers(NamedTuple):
         return _Transfers(*[array[start:stop] for array in self])
 
 
-def suits(parties: int, count: int, bits: int, round_cost: int) -> bool:
-    """Whether the chain serves to find `bits` bits of `count` values with no dealer."""
-    return parties in (2, 3) and bits == 1 and count > 0 and ripples(count * (parties - 1), round_cost)
+def suits(parties: int, count: int, round_cost: int) -> bool:
+    """Whether the chain is worth its rounds for `count` values with no dealer."""
+    return parties in (2, 3) and count > 0 and ripples(count * (parties - 1), round_cost)
 
 
 def part_size(parties: int, count: int) -> int:
@@ -64,6 +64,12 @@ def part_size(parties: int, count: int) -> int:
 
 async def sum_bit(source: Source, words: Array, position: int) -> Array:
     """XOR shares, 0 or 1, of the bit at `position` in the sum of this party's words and the peers'."""
+    carried = np.bitwise_xor.reduce(await carry_bits(source, words, position))
+    return carried ^ (words >> np.uint64(position)).astype(np.uint8) & 1
+
+
+async def carry_bits(source: Source, words: Array, position: int) -> Array:
+    """XOR shares of a row of bits for each party but one. They add up to the carry into `position`."""
     parties = len(source.me.parties)
     seats = _seats(parties, source.me.index)
     parts = np.zeros((seats.size, part_size(parties, len(words))), np.uint64)
@@ -75,8 +81,9 @@ async def sum_bit(source: Source, words: Array, position: int) -> Array:
         source.me.observe("engine/carry", digits)
         source.me.observe("engine/carry", carries)
         carries = await step(source, digits, *carries)
-    parts[seats] = np.bitwise_xor.reduce(carries)
-    return (parts.reshape(-1)[: len(words)] ^ words >> np.uint64(position)).astype(np.uint8) & 1
+    found = np.empty((parties - 1, *parts.shape), np.uint8)
+    found[:, seats] = carries
+    return found.reshape(parties - 1, -1)[:, : len(words)]
 
 
 @cache

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from attrs import Factory, evolve, frozen
 
-from ppsom.engine import circuits
 from ppsom.engine.additive import carry_chain, recipes, subgroups, wide
 from ppsom.engine.additive.digits import digit_count
 from ppsom.engine.additive.product.choice import memory, side_by_side, traffic
@@ -38,6 +37,14 @@ class Costs(CostModel):
     def shapes_triples(self, count: int) -> bool:
         """Whether so many squares, or products with a common factor, get triples of their own shape."""
         return not self.dealer and count >= 64
+
+    def chains(self, count: int) -> bool:
+        """Whether the carries of so many sums come from the chain of look-ups."""
+        return not self.dealer and carry_chain.suits(self.parties, count, self.round_cost)
+
+    def packs_sums(self, count: int, shift: int) -> bool:
+        """Whether a truncation puts its narrow sum above its wide one. That spares bits, and takes two more rounds."""
+        return count * (shift - 2 * (self.parties - 1).bit_length() - 1) >= 2 * 64 * self.round_cost
 
     def set_up(self) -> int:
         return 0 if self.dealer else _OT_SET_UP * math.comb(self.parties, 2)
@@ -95,11 +102,13 @@ class Costs(CostModel):
 
     def truncate(self, count: int, shift: int) -> Price:
         extra = (self.parties - 1).bit_length()
-        point = max(shift, extra + 1)
-        if circuits.ripples(count, self.round_cost):
-            sums = self.bit_range(count, point, point + extra) + self.bit_range(count, extra + 1, 2 * extra + 1)
+        lead = extra + 1
+        if self.chains(count):
+            sums = in_pieces(count, CHUNK, lambda size: self._chain(size, shift) + self._chain(size, lead))
+        elif (top := shift + 2 * extra + lead) <= 64 and self.packs_sums(count, shift):
+            sums = self.bit_range(count, shift, top)
         else:
-            sums = self.bit_range(2 * count, point, point + extra)
+            sums = self.bit_range(2 * count, max(shift, lead), max(shift, lead) + extra)
         return sums + self.select(2 * count * extra, 0)
 
     def product(self, layout: Layout, work: Workload) -> int:
@@ -151,13 +160,14 @@ class Costs(CostModel):
     def _bit_range(self, count: int, low: int, high: int) -> Price:
         if self.dealer:
             return self._unmask(count, low, high) + self._scan(count, high - low, 2)
-        if carry_chain.suits(self.parties, count, high - low, self.round_cost):
-            return self._chain_step(count) * -(-low // carry_chain.DIGIT_BITS)
+        if high - low == 1 and self.chains(count):
+            return self._chain(count, low)
         return self._two_addends(count, high) + self._add(count, low, high)
 
-    def _chain_step(self, count: int) -> Price:
-        """Each server sends each other a bit for each transfer, and tables. Three also send rotations and swaps."""
+    def _chain(self, count: int, position: int) -> Price:
+        """In a step, each sends each other a bit for each transfer, and tables. Three also send rotations and swaps."""
         size = carry_chain.part_size(self.parties, count)
         rounds, transfers, sent = (2, 4, 2) if self.parties == 2 else (4, 14, 8 + 2 + 4)
         each = transfers * octets(size) + sent * size
-        return Price(rounds, self._pairs * each, self._pairs * transfers * size * ot_bytes(self.of))
+        step = Price(rounds, self._pairs * each, self._pairs * transfers * size * ot_bytes(self.of))
+        return step * -(-position // carry_chain.DIGIT_BITS)

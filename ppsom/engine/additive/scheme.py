@@ -136,16 +136,8 @@ class Additive(Server):
             return await self.truncate(await self.truncate(x, width // 2), shift - width // 2)
         share = self.reduced((x + offset).share.ravel())
         lead = count_bits + 1
-        point = max(shift, lead)
-        dropped = (share & ((1 << shift) - 1)) << (point - shift)
-        leading = ((share >> (width - lead)) + self.first * (servers - 1)) << (point - lead)
-        if circuits.ripples(len(share), self.costs.round_cost):  # then the narrow sum is worth rounds of its own
-            sums = [(dropped, point), (leading >> (point - lead), lead)]
-            parts = [await self.bit_range(Shared(self, [words]), low, low + count_bits) for words, low in sums]
-            counts = stack(parts, axis=1)
-        else:
-            counts = await self.bit_range(Shared(self, [np.stack([dropped, leading])]), point, point + count_bits)
-        carries, wraps = await self.to_shared(counts.moveaxis(0, -1)) @ (1 << np.arange(count_bits))
+        dropped, leading = share & ((1 << shift) - 1), (share >> (width - lead)) + self.first * (servers - 1)
+        carries, wraps = await self._two_carries(dropped, shift, leading, lead)
         shifted = Shared(self, [share >> shift]) + carries - (wraps << (width - shift))
         return (shifted - (offset >> shift)).reshape(x.shape)
 
@@ -176,9 +168,28 @@ class Additive(Server):
         return await factor(self, layout, x.share.copy(), work, None, copies=len(self.servers))
 
     async def _bit_range(self, x: Shared, low: int, high: int) -> Bits:
-        if carry_chain.suits(len(self.servers), len(x), high - low, self.costs.round_cost):
+        if high - low == 1 and self.costs.chains(len(x)):
             return Bits(self, [(await carry_chain.sum_bit(self.source, x.share, low)).view(bool)[None]])
         return await super()._bit_range(x, low, high)
+
+    async def _two_carries(self, dropped: Array, shift: int, leading: Array, lead: int) -> Shared:
+        """The sum of the servers' `dropped` >> `shift`, and that of their `leading` >> `lead`: both below `servers`."""
+        count_bits = lead - 1
+        if self.costs.chains(len(dropped)):
+            rows = [
+                await in_chunks(partial(carry_chain.carry_bits, self.source, position=position), words)
+                for words, position in ((dropped, shift), (leading, lead))
+            ]
+            own = Shared(self, [np.stack([dropped >> shift, leading >> lead])])
+            return (await self.to_shared(Bits(self, [np.stack(rows).view(bool)]))).sum(axis=1) + own
+        if (top := shift + 2 * count_bits + lead) <= self.width and self.costs.packs_sums(len(dropped), shift):
+            bits = await self.bit_range(Shared(self, [dropped | leading << (shift + count_bits)]), shift, top)
+            counts = stack([bits[:count_bits], bits[-count_bits:]], axis=1)
+        else:
+            point = max(shift, lead)
+            both = Shared(self, [np.stack([dropped << (point - shift), leading << (point - lead)])])
+            counts = await self.bit_range(both, point, point + count_bits)
+        return await self.to_shared(counts.moveaxis(0, -1)) @ (1 << np.arange(count_bits))
 
     async def addends(self, x: Shared, bits: int) -> Octets:
         own = to_planes(x.share, bits)
