@@ -77,8 +77,10 @@ class Generator:
             raise ValueError(f"the limit must be from 1 to 2**63, not {limit}")
         mask = np.uint64((1 << int(limit - 1).bit_length()) - 1)
         values = self._words(_size(shape)) & mask
-        while (rejected := np.flatnonzero(values >= np.uint64(limit))).size:
-            values[rejected] = self._words(rejected.size) & mask
+        rejected = np.flatnonzero(values >= np.uint64(limit))
+        while rejected.size:
+            values[rejected] = fresh = self._words(rejected.size) & mask
+            rejected = rejected[fresh >= np.uint64(limit)]
         return self._drawn("integers", values.view(np.int64).reshape(shape))
 
     def uniform(self, shape: Shape) -> NDArray[np.float64]:

@@ -63,7 +63,10 @@ def ferret_pair(batches, secret=True):
 
 def next_batch(ends):
     offers = [end.offer() for end in ends]
-    return offers, [end.accept(offer) for end, offer in zip(ends, offers[::-1])]
+    for end, offer in zip(ends, offers[::-1]):
+        end.accept(offer)
+        end.encode()
+    return offers, [end.finish() for end in ends]
 
 
 def test_ferret_has_the_rated_parameters():
@@ -105,11 +108,10 @@ def test_without_its_secret_ferret_gives_half_trees_with_one_noisy_leaf_each():
         return (high ^ low) << 32 | high
 
     def permute(depth, nodes):
-        """The tree's nodes stand in column 7 of 240, and 68 rows are hashed at a time."""
+        """The tree's nodes stand in column 7 of 240."""
         rows, permuted = np.zeros((2, len(nodes), 240, 2), np.uint64)
         rows[:, 7] = nodes
-        for start in range(0, len(nodes), 68):
-            Hash(generator(8).key()).permutation(depth)(rows[start : start + 68], permuted[start:])
+        Hash(generator(8).key()).permutation(depth)(rows, permuted)
         return permuted[:, 7]
 
     first = offers[0][0, 7] ^ masks[0, 7]

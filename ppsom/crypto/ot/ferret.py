@@ -29,13 +29,11 @@ LEAVES = 1 << DEPTH
 BASE_OTS = SECRET + TREES * DEPTH
 ROUND_OTS = TREES * LEAVES - BASE_OTS
 
-# What is worked on at a time, to stay in the cache.
-_NODES, _ROWS = 1 << 14, 1 << 12
-_ZEROS = bytes(2 * kernels.PICKS * _ROWS)
+_ZEROS = memoryview(bytes(2 * kernels.PICKS * TREES * LEAVES))  # never written, so it takes no memory
 
 
 class Ferret:
-    """One party's end. For each batch, call `offer`, swap the results with the peer, and call `accept`.
+    """One party's end. For each batch: `offer`, swap the results with the peer, `accept`, `encode` and `finish`.
 
     `sent` and `received` are the blocks of `BASE_OTS` unused OTs in which this party was the sender,
     with `delta`, and the receiver. `tape` is private. `public` gives both parties the same stream.
@@ -64,27 +62,29 @@ class Ferret:
             self._split(nodes, level, sums[level])
         return (sums ^ self._masks[self._batch]).reshape(DEPTH, self._trees, 2)
 
-    def accept(self, masked_sums: Blocks) -> tuple[Blocks, Blocks]:
-        """Finish the batch, given the peer's offer. Returns (sent, received), which the next `offer` overwrites."""
-        noise = self._rebuild_trees(masked_sums)
+    def accept(self, masked_sums: Blocks) -> None:
+        """Grow the peer's trees from its offer."""
+        self._noise = self._rebuild_trees(masked_sums)
+
+    def encode(self) -> None:
+        """Add the secret to both sets of trees. It is two long calls without the GIL, and so suits a worker thread.
+
+        The picks are GCM's key stream: OpenSSL runs that mode, unlike plain counter mode, on vector instructions.
+        """
+        stream = Cipher(algorithms.AES128(self._public.bytes(16)), modes.GCM(bytes(12))).encryptor()
+        picks = np.empty((len(self._sent), kernels.PICKS), np.uint16)
+        stream.update_into(_ZEROS[: picks.nbytes], picks.data.cast("B"))
+        kernels.add_picks(self._sent, self._received, self._secret, picks)
+
+    def finish(self) -> tuple[Blocks, Blocks]:
+        """The batch's (sent, received), which the next `offer` overwrites."""
         sent, received = self._sent, self._received
-        self._add_picks()
-        received[noise, 0] ^= np.uint64(1)
+        received[self._noise, 0] ^= np.uint64(1)
         self._batch += 1
         if self._batch * self._trees < TREES:
             return sent, received
         self._start_round(sent[-BASE_OTS:], received[-BASE_OTS:])
         return sent[:-BASE_OTS], received[:-BASE_OTS]
-
-    def _add_picks(self) -> None:
-        """The picks are GCM's key stream: OpenSSL runs that mode, unlike plain counter mode, on vector instructions."""
-        stream = Cipher(algorithms.AES128(self._public.bytes(16)), modes.GCM(bytes(12))).encryptor()
-        picks = np.empty((_ROWS, kernels.PICKS), np.uint16)
-        self._secret.max()  # a read in order brings the secret into the cache far faster than the picks would
-        for start in range(0, len(self._sent), _ROWS):
-            sent, received = self._sent[start : start + _ROWS], self._received[start : start + _ROWS]
-            stream.update_into(_ZEROS, picks.data.cast("B"))
-            kernels.add_picks(sent, received, self._secret, picks[: len(sent)])
 
     def _start_round(self, sent: Blocks, received: Blocks) -> None:
         whole = np.dtype((np.void, 16))  # copies a block at a time
@@ -116,16 +116,13 @@ class Ferret:
     def _split(self, nodes: Blocks, level: int, sums: Blocks) -> tuple[Blocks, Blocks]:
         """Grow one level. It has a key of its own, which therefore hashes just one unknown node of each tree."""
         left, right = nodes[: 1 << level], nodes[1 << level : 2 << level]
-        step = _NODES // self._trees
-        permute, permuted = self._tree_hash.permutation(level), np.empty_like(left[:step])
-        for start in range(0, len(left), step):
-            rows = slice(start, start + step)
-            kernels.split_level(left[rows], right[rows], permute(left[rows], permuted), sums)
+        permuted = self._tree_hash.permutation(level)(left, _aligned(left.size // 2).reshape(left.shape))
+        kernels.split_level(left, right, permuted, sums)
         return left, right
 
 
 def _aligned(count: int) -> Blocks:
-    """Room for `count` blocks that starts on a cache line, so that no pick straddles two."""
+    """Room for `count` blocks that starts on a cache line, so that no pick or vector straddles two."""
     words = np.empty(2 * count + 8, np.uint64)
     start = -words.ctypes.data % 64 // 8
     return words[start : start + 2 * count].reshape(count, 2)

@@ -126,14 +126,21 @@ def transpose(planes: Words) -> Words:
 
 
 @kernel
-def add_picks(sent: Words, received: Words, secret: Words, picks: NDArray[np.uint16]) -> None:
+def add_picks(sent: Words, received: Words, secret: Words, picks: NDArray[np.uint16]) -> np.uint64:
     """Clear the lowest bit of every block, then XOR in the rows of `secret` that its row of `picks` names.
 
     `secret` has 2**16 rows, each a block for `sent` and then one for `received`. Picks that cancel in pairs would
     add nothing, and leave a choice bare. They XOR to zero, so in such a row the first pick has its lowest bit flipped.
+
+    A first read in order brings the secret into the cache far faster than the picks would. The result only keeps the
+    compiler from dropping that read.
     """
+    words, read = secret.reshape(-1), np.uint64(0)
+    for line in range(len(words) // 8):
+        read ^= words[np.uint64(8 * line)]
     for row in range(len(picks)):
         _add_row(sent, received, secret, picks, row)  # type: ignore[call-arg]
+    return read
 
 
 @intrinsic

@@ -13,7 +13,7 @@ it starts from 87,168 by SoftSpoken.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_HEAVY = 1 << 13  # for fewer OTs than this, a worker thread costs more than it saves
 _NONE = np.empty((0, 2), np.uint64)
 
 
@@ -53,7 +52,7 @@ class Batch:
 
 
 class _SoftSpoken:
-    """Both directions of SoftSpoken, with Ferret's two steps. Set `count` before a batch."""
+    """Both directions of SoftSpoken, a batch of `count` at a time."""
 
     def __init__(self, sender: softspoken.Sender, receiver: softspoken.Receiver) -> None:
         self._sender, self._receiver = sender, receiver
@@ -83,27 +82,6 @@ class Link:
     def tag(self) -> str:
         return "ot/ferret" if self.bulk else "ot/extend"
 
-    @property
-    def work(self) -> int:
-        """About the OTs of its next batch, as far as `run` cares."""
-        return _HEAVY if self.bulk else self.small.count
-
-    def make_offer(self) -> None:
-        """Begin the next batch. The stock must be empty."""
-        self.offer = (self.bulk or self.small).offer()
-
-    def serve(self, answer: NDArray[np.uint64] | None, most: int | None, use: Callable[[Batch], T]) -> T:
-        """Finish a batch if the peer's offer is given, and pass up to `most` OTs of the stock through `use`.
-
-        If that leaves none, Ferret begins its next batch at once. All three steps then find the blocks in the cache.
-        """
-        if answer is not None:
-            self.offer, (self.sent, self.received) = _NONE, (self.bulk or self.small).accept(answer)
-        result = use(self.take(most))
-        if self.bulk and not len(self.sent):
-            self.make_offer()
-        return result
-
     def take(self, most: int | None) -> Batch:
         """Remove up to `most` OTs from the stock. They are valid until the next batch is begun."""
         sent, received = self.sent[:most], self.received[:most]
@@ -120,7 +98,6 @@ class Link:
         sent, received = self.small.accept(answer)
         self.bulk = Ferret(self.small.delta, sent[:BASE_OTS], received[:BASE_OTS], tape, self.public, batches)
         self.sent = self.received = _NONE
-        self.make_offer()
 
 
 async def draw(me: Party, peers: Sequence[str], count: int, use: Callable[[Batch], T]) -> dict[str, list[T]]:
@@ -144,11 +121,6 @@ async def draw_ahead(me: Party, counts: Mapping[str, int], use: Callable[[Batch]
         return results
 
 
-async def run(me: Party, ots: int, kernel: Callable[..., T], *args: Any) -> T:
-    """Run a kernel that works on `ots` OTs, in a worker thread if that pays."""
-    return await me.compute(kernel, *args) if ots >= _HEAVY else kernel(*args)
-
-
 async def _supply(me: Party, goals: dict[Link, int], use: Callable[[Batch], T], exact: bool) -> dict[str, list[T]]:
     """Pass batches through `use` until each link has supplied its goal."""
     results: dict[str, list[T]] = {link.peer: [] for link in goals}
@@ -160,9 +132,20 @@ async def _supply(me: Party, goals: dict[Link, int], use: Callable[[Batch], T], 
 
 
 async def _serve(me: Party, link: Link, most: int | None, use: Callable[[Batch], T]) -> T:
-    if len(link.sent):
-        return await run(me, len(link.sent[:most]), link.serve, None, most, use)
-    return await run(me, link.work, link.serve, await _answer(me, link), most, use)
+    """Pass up to `most` OTs through `use`, from the stock or else from the batch that was offered.
+
+    Only the encoding goes to a worker thread. The rest is short calls, and threads that pass the GIL to and fro
+    between those take longer than one thread alone.
+    """
+    if not len(link.sent):
+        answer = await _answer(me, link)
+        if link.bulk:
+            link.bulk.accept(answer)
+            await me.compute(link.bulk.encode)
+            link.sent, link.received = link.bulk.finish()
+        else:
+            link.sent, link.received = link.small.accept(answer)
+    return use(link.take(most))
 
 
 async def _refill(me: Party, goals: dict[Link, int]) -> None:
@@ -199,14 +182,13 @@ async def _start_ferret(me: Party, links: list[Link]) -> None:
     await _send_offers(me, links)
     batches = ferret_batches(len(me.public.servers))
     for link in links:
-        await me.compute(link.start_ferret, Generator(me.tape.key()), batches, await _answer(me, link))
+        link.start_ferret(Generator(me.tape.key()), batches, await _answer(me, link))
 
 
 async def _send_offers(me: Party, links: list[Link]) -> None:
     """All offers go out before any answer is read, so a batch on every link takes one round."""
     for link in links:
-        if link.offer is _NONE:
-            await run(me, link.work, link.make_offer)
+        link.offer = (link.bulk or link.small).offer()
         await me.send(link.peer, link.tag, link.offer)
 
 

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from ppsom.crypto.bits import to_planes, unpack
 from ppsom.engine.ot import transfer
-from ppsom.engine.ot.link import run
 from ppsom.engine.ot.pads import word_pads
 from ppsom.engine.ot.turns import turn
 from ppsom.errors import InputError
@@ -68,12 +67,12 @@ async def cross_products(me: Party, factors: Mapping[str, tuple[Words, Words]]) 
             await transfer.choose(me, peer, pads[peer], choices[peer].ravel())
         for peer, (_, b) in factors.items():
             zero, one = (side.reshape(fan, 64, count) for side in await transfer.aligned_pads(me, peer, pads[peer]))
-            sent[peer], packed = await run(me, zero.size, _offer, zero, one, b)
+            sent[peer], packed = _offer(zero, one, b)
             await me.send(peer, "ot/product", packed)
         for peer in factors:
             packed = await me.receive_array(peer, "ot/product", np.uint64, (fan, 33, count))
             chosen = pads[peer].chosen.reshape(fan, 64, count)
-            shares[peer] = await run(me, chosen.size, _pick, chosen, choices[peer], packed), sent[peer]
+            shares[peer] = _pick(chosen, choices[peer], packed), sent[peer]
     return shares
 
 
