@@ -13,7 +13,7 @@ from scipy.special import log_softmax
 
 import ppsom
 from ppsom.dataset import model
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import kept_weights
 
 WINE = pandas.read_csv(Path(__file__).parent / "data" / "wine.csv")
 PROBES = 2_000

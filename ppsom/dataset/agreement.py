@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom import engine
 from ppsom.blocks import checked_moments, matching
 from ppsom.blocks.scaling import Floats, Scaling, moments, power_sums, signed_log
 from ppsom.blocks.sets import receive_size
@@ -133,14 +132,9 @@ async def set_up(me: Party, value: Input, tag: str) -> Block:
         if is_vertical(me.public.partition):
             if me.public.is_active and value.model:
                 announcements.check_widths(me.public, value.model)
-            return block_of(me.public, me.name, value, await _join(me, value))
+            return block_of(me.public, me.name, value, Agreed(await common_ids(me, value.id_keys)))
         block = block_of(me.public, me.name, value, await _stack(me, value, tag))
-        if value.scale is not None:
-            Release.of(me).permit("files")
-            await columns.check_same_numbers(me, "scale", [block.scaling.mean, block.scaling.spread], f"{tag}/scale")
-        if block.given_init is not None:
-            Release.of(me).permit("files")
-            await columns.check_same_numbers(me, "init", block.given_init, f"{tag}/init")
+        await compare_files(me, block, tag)
     return block
 
 
@@ -157,9 +151,7 @@ async def serve(me: Party, tag: str) -> tuple[Partition, Levels]:
         if "scale" in public.open:
             await _pooled_sums(me, np.empty((0, width)), np.zeros(width, bool), tag)
             await _opened_kept_scale(me, [], width, tag)
-        for key in ("scale", "init"):
-            if getattr(public.params, key) == "file" and not kept_model(public):
-                await columns.check_same_numbers(me, key, [], f"{tag}/{key}")
+        await compare_files(me, None, tag)
     return partition_of(public, 0, width), merged_levels(public, united, {}) | listed_levels(
         public, common_names(public)
     )
@@ -198,19 +190,28 @@ def known_block(public: Public, name: str, value: Input, outcome: Outcome, discl
 
 async def restored_scale(me: Holder, models: Sequence[model.Model], width: int) -> Shared:
     """The words of a kept `HiddenScale`, from the parts of the model that are at hand."""
-    own = [part.scale for part in models if part.scale]
-    share, mac = (model.added(secret.share for secret in own), own[0].mac) if own else (None, None)
-    return await engine.restore_with_mac(me, share, mac, (len(attrs.fields(HiddenScale)), width), "params.model")
+    return await model.hidden_again(me, [own.scale for own in models], (len(attrs.fields(HiddenScale)), width))
 
 
-async def _join(me: Party, value: Input) -> Agreed:
+async def common_ids(me: Party, keys: list[str]) -> list[str] | None:
+    """Of vertical parties; None if their rows pair by position. A server with no data passes none, and gets none."""
     if not matches_ids(me.public):
-        return Agreed()
+        return None
     release = Release.of(me)
     release.permit("ids")
-    ids = await matching.match_keys(me, value.id_keys, _rows_held(me.public))
-    release.record("ids", ids)
-    return Agreed(ids)
+    ids = await matching.match_keys(me, keys, _rows_held(me.public))
+    if me.name in me.parties:
+        release.record("ids", ids)
+    return ids
+
+
+async def compare_files(me: Party, own: Block | None, tag: str) -> None:
+    """Horizontal parties must have read the same params.scale and params.init. A server with no data has no block."""
+    files: dict = {"scale": [own.scaling.mean, own.scaling.spread], "init": own.given_init} if own else {}
+    for key in ("scale", "init"):
+        if getattr(me.public.params, key) == "file" and not kept_model(me.public):
+            Release.of(me).permit("files")
+            await columns.check_same_numbers(me, key, files.get(key, []), f"{tag}/{key}")
 
 
 def _rows_held(public: Public[Settings, Sizes]) -> dict[str, int]:

@@ -13,21 +13,17 @@ from numpy.typing import NDArray
 
 from ppsom import engine
 from ppsom.blocks.scaling import Floats, Scaling
+from ppsom.dataset.hidden_floats import BIAS, FLOAT_BITS, as_floats, check_floats, from_floats, greatest
 from ppsom.engine import ROOM, Bits, Fixed, Scheme, Shared
 from ppsom.engine.floating import EXPONENT_BITS, ROOT_BITS, shift_down
-
-BIAS = 2048
-"""A hidden float is an integer times 2**(exponent - BIAS)."""
 
 MEAN_BITS = 58
 SPREAD_BITS = 28
 """In the unit of the mean, neither has more bits than these."""
 
-_FLOAT_BITS = 53
 _VALUE_BITS = MEAN_BITS + 3
 _BOUND_FRACTION = 8
 _VARIANCE_FRACTION = 22
-_EXPONENTS = BIAS - 1200, BIAS + 1024  # those of float64 lie between
 
 
 @attrs.frozen(eq=False)
@@ -84,7 +80,7 @@ class HiddenScale:
         """Lines of z-scores, none beyond `largest`, in the data's units. `in_units` reads them once they are opened."""
         zscores = await _short(zscores, largest)
         step = self.spread_exponent + ROOT_BITS + 1 - zscores.fraction
-        exponent = await greatest(engine.stack([step, self.mean_exponent + MEAN_BITS - _FLOAT_BITS]))
+        exponent = await greatest(engine.stack([step, self.mean_exponent + MEAN_BITS - FLOAT_BITS]))
         mean, spread = await shift_down(
             engine.stack([self.mean, self.spread]), exponent - engine.stack([self.mean_exponent, step])
         )
@@ -125,11 +121,6 @@ def in_units(opened: NDArray[np.int64]) -> Floats:
     return from_floats(opened[:-1], opened[-1])
 
 
-def from_floats(integers: NDArray[np.int64], exponents: NDArray[np.int64]) -> Floats:
-    with np.errstate(over="ignore"):
-        return np.ldexp(integers.astype(float), exponents - BIAS)
-
-
 def as_scaling(words: NDArray[np.int64]) -> Scaling:
     """From opened `HiddenScale.words`. The spreads are divided by any weights."""
     return Scaling(in_units(words[:2])[0], in_units(words[2:])[0])
@@ -140,32 +131,6 @@ def as_words(scaling: Scaling) -> NDArray[np.int64]:
     spread, spread_exponent = as_floats(scaling.spread / scaling.weight, ROOT_BITS)
     exponent = np.maximum(as_floats(scaling.mean, MEAN_BITS)[1], spread_exponent + ROOT_BITS - SPREAD_BITS)
     return np.stack([engine.encode(np.ldexp(scaling.mean, BIAS - exponent), 0), exponent, spread, spread_exponent])
-
-
-def as_floats(values: Floats, bits: int) -> NDArray[np.int64]:
-    """Integers of so many bits, stacked on their exponents. Zero has the exponent 1, and NaN the exponent 0."""
-    mantissas, exponents = np.frexp(np.nan_to_num(values))
-    exponents = np.where(mantissas == 0, ~np.isnan(values), exponents - bits + BIAS)
-    return np.stack([engine.encode(mantissas, bits), exponents])
-
-
-async def check_floats(integers: Shared, exponents: Shared, bits: int, what: str) -> None:
-    """Where parties may cheat, hold an input to the form that `as_floats` gives."""
-    if not integers.scheme.resists_cheats:
-        return
-    await engine.within(integers, -(1 << bits), 1 << bits, what)
-    await engine.within(exponents, 0, _EXPONENTS[1], what)
-    sizes = await engine.absolute(integers)
-    full, usual, zero, lowest = await engine.negative(
-        engine.stack([(1 << (bits - 1)) - 1 - sizes, _EXPONENTS[0] - exponents, sizes - 1, exponents - 2])
-    )
-    valid = await engine.logical_and(engine.stack([full, zero]), engine.stack([usual, lowest]))
-    await engine.require(valid.parity(axis=0), f"{what} is not a float")
-
-
-async def greatest(exponents: Shared) -> Shared:
-    """Along the first axis."""
-    return -(await engine.min_and_one_hot(-exponents, axis=0, bits=EXPONENT_BITS + 1))[0]
 
 
 async def _short(values: Fixed, largest: float) -> Fixed:

@@ -21,16 +21,8 @@ from numpy.typing import NDArray
 
 from ppsom import engine
 from ppsom.blocks.scaling import Floats, Mask
-from ppsom.dataset.hidden_scale import (
-    BIAS,
-    MEAN_BITS,
-    SPREAD_BITS,
-    HiddenScale,
-    as_floats,
-    check_floats,
-    from_floats,
-    greatest,
-)
+from ppsom.dataset.hidden_floats import BIAS, as_floats, check_floats, from_floats, greatest
+from ppsom.dataset.hidden_scale import MEAN_BITS, SPREAD_BITS, HiddenScale
 from ppsom.engine import Bits, Fixed, Holder, Scheme, Shared
 from ppsom.engine.floating import EXPONENT_BITS, ROOT_BITS, SQUARE_BITS, shift_down, square_root
 

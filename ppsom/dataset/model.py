@@ -15,9 +15,12 @@ from typing import Any
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
+from ppsom import engine
 from ppsom.blocks.scaling import Floats
 from ppsom.dataset.columns import Levels, respelled
+from ppsom.engine import Holder, Shared
 from ppsom.errors import InputError, MalformedMessage
 from ppsom.privacy.guarantee import Spent
 from ppsom.runs import Public, layout
@@ -56,6 +59,12 @@ class Secret:
 
     share: NDArray[np.uint64]
     mac: NDArray[np.uint64] | None = None
+
+    @classmethod
+    async def of(cls, words: Shared, **fields: Any) -> Self | None:
+        """This party's; None at a server with no data."""
+        share, mac = await engine.store(words), await engine.store_mac(words)
+        return None if share is None else cls(share=share, mac=mac, **fields)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -153,6 +162,13 @@ def to_floats(values: NDArray[np.int64], bound: float) -> Floats:
 def added(shares: Iterable[NDArray[np.uint64]]) -> NDArray[np.int64]:
     """What all the parties' shares add up to."""
     return np.sum(list(shares), axis=0).view(np.int64)
+
+
+async def hidden_again(me: Holder, held: Iterable[Secret | None], shape: tuple[int, ...]) -> Shared:
+    """The words of a secret, from the parts at hand: a party's own, none at a server with no data, or all."""
+    parts = [part for part in held if part]
+    share, mac = (added(part.share for part in parts), parts[0].mac) if parts else (None, None)
+    return await engine.restore_with_mac(me, share, mac, shape, "params.model")
 
 
 def fixed_order(partition: Partition) -> NDArray[np.intp]:

@@ -23,8 +23,7 @@ from ppsom.task.partition import is_vertical
 
 def prepare(holding: Holding, public: Public[Settings, Sizes], task: str, reserved: str) -> Prepared[Input, Sizes]:
     """`task` is the one whose models may be used, and `reserved` a name that its result tables take for themselves."""
-    table, spelling, label = holding.data, holding.spelling, public.params.label
-    trained = model.load(holding.files["model"], holding.name, public, task) if "model" in holding.files else None
+    table, spelling, trained = holding.data, holding.spelling, kept_part(holding, public, task)
     if not holding.columns:
         raise InputError(f"{table.origin} has no column to train on")
     if trained:
@@ -34,7 +33,7 @@ def prepare(holding: Holding, public: Public[Settings, Sizes], task: str, reserv
         columns = {name: _column(table, name, listed.get(name), spelling) for name in holding.columns}
     names = encoded_names(columns, listed | found_levels(columns, listed), [reserved])
     limits.check_table(len(table), len(names), f"{table.origin}, with its text columns encoded")
-    ids, (weights, log) = holding.row_ids(), emphasis.read(holding, columns, trained)
+    ids, (weights, log), label = holding.row_ids(), emphasis.read(holding, columns, trained), public.params.label
     scale, init = (None, None) if trained else given_files(holding, columns)
     value = Input(
         origin=table.origin,
@@ -48,27 +47,33 @@ def prepare(holding: Holding, public: Public[Settings, Sizes], task: str, reserv
         weights=weights,
         log=log,
     )
+    text = [name for name, values in columns.items() if is_text(values)]
+    return Prepared(value, sizes_of(holding, public, value, len(names), text))
+
+
+def kept_part(holding: Holding, public: Public, task: str) -> model.Model | None:
+    """This party's part of params.model."""
+    return model.load(holding.files["model"], holding.name, public, task) if "model" in holding.files else None
+
+
+def sizes_of(holding: Holding, public: Public, value: Input, width: int, text: list[str]) -> Sizes:
+    """What the party announces: if vertical the `width` of its block, and else which of its columns are `text`."""
     sizes = Sizes(
-        rows=len(table),
-        starts=lines_of(init),
-        model=trained.announced if trained else None,
-        heaviest=emphasis.heaviest(weights),
+        rows=len(holding.data),
+        starts=max(map(len, (value.init or {}).values()), default=0),
+        model=value.model.announced if value.model else None,
+        heaviest=emphasis.heaviest(value.weights),
         revision=REVISION,
     )
     if is_vertical(public.partition):
-        return Prepared(value, attrs.evolve(sizes, columns=len(names), ids=len(holding.id)))
-    text = [name for name, values in columns.items() if is_text(values)]
-    return Prepared(value, attrs.evolve(sizes, names=list(columns), text=text, weights=weights, log=log))
+        return attrs.evolve(sizes, columns=width, ids=len(holding.id))
+    return attrs.evolve(sizes, names=list(value.columns), text=text, weights=value.weights, log=value.log)
 
 
 def given_files(holding: Holding, columns: Columns) -> tuple[dict[str, list[float]] | None, dict[str, Floats] | None]:
     """These columns' part of params.scale and of params.init."""
     init = _init(holding.read("init"), columns, holding.spelling) if "init" in holding.files else None
     return _scale(_scale_file(holding), columns, holding.spelling) if "scale" in holding.files else None, init
-
-
-def lines_of(init: dict[str, Floats] | None) -> int:
-    return max(map(len, (init or {}).values()), default=0)
 
 
 def _column(table: Table, name: str, levels: list[str] | None, spelling: Spelling) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from ppsom.dataset.agreement import foreseen
 from ppsom.dataset.attacks import is_open, own_blocks
 from ppsom.dataset.block import Block, bound_of, partition_of
-from ppsom.dataset.hidden_scale import from_floats
+from ppsom.dataset.hidden_floats import from_floats
 from ppsom.dataset.measuring import values_in
 from ppsom.dataset.records import hides_scale, kept_model
 from ppsom.dataset.small_parties import too_small

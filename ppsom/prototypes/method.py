@@ -4,33 +4,31 @@ The table is a grid of blocks, each private to one party, so one algorithm serve
 algorithm on the pooled table, in the clear, and a secure run must equal it bit for bit.
 """
 
-import hashlib
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Generic
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.crypto.generator import KEY_BYTES, Generator
 from ppsom.dataset import agreement, model, reading, small_parties
 from ppsom.dataset.columns import Levels
-from ppsom.dataset.hidden_scale import as_words
 from ppsom.dataset.records import Input, Sizes, hides_scale, kept_model
 from ppsom.engine import Fixed, Shared
 from ppsom.prototypes.floats import Floats, nearest, quantization_error
-from ppsom.prototypes.plan import P, Plan, Side, pool, pooled_sides, side_of
+from ppsom.prototypes.keeping import RUN_NAME, dealt, keep, kept_secret, kept_weights, stored, stored_scale
+from ppsom.prototypes.plan import P, Side, pool, pooled_sides, side_of
 from ppsom.prototypes.precision import Precision
-from ppsom.prototypes.scaled import scale_rows, scaled_start, stored_scale
+from ppsom.prototypes.scaled import scale_rows, scaled_start
 from ppsom.prototypes.segments import profiles, readout
 from ppsom.prototypes.segments.readout import MEMORY
 from ppsom.prototypes.start import checked_start
 from ppsom.prototypes.table import Table
 from ppsom.runs import Outcome, Public, Record
 from ppsom.runtime import Party
-from ppsom.task import Audience, Disclosure, Holding, Match, Partition, Prepared, Release, same
+from ppsom.task import Disclosure, Holding, Match, Partition, Prepared, Release, same
+from ppsom.task.matching import TWIN
 
 Learned = dict[str, Any]
 """By item of `open`. Items for the holders of rows or columns run along them as their `Audience` says."""
@@ -40,7 +38,6 @@ _SHOWS_SCALE = (
     "Being in the data's units, \"{}\" shows roughly each column's mean and spread. Beside distances, which are in "
     "scaled units, or with too little training to forget the start, it can show them to several digits."
 )
-_RUN_NAME = Disclosure("model", Audience.ALL, "")  # random words, by which the parts of a kept model know each other
 
 
 @attrs.frozen(kw_only=True)
@@ -87,7 +84,7 @@ class Method(Generic[P]):
         """What every protocol discloses: sizes, the set-up, and the items of `open`."""
         items = [item for item in self.items(public) if item.name in public.open]
         plan = self.plan.foreseen(public)
-        declared = [*agreement.discloses(public), *items, *plan.request.disclosures(public, plan.noun), _RUN_NAME]
+        declared = [*agreement.discloses(public), *items, *plan.request.disclosures(public, plan.noun), RUN_NAME]
         if hides_scale(public) and self.weights_item in public.open:
             declared.append(_SHOWS_SCALE.format(self.weights_item))
         if plan.left_out:
@@ -108,7 +105,7 @@ class Method(Generic[P]):
         table.precision.check_resolution(side)
         weights = await self.train(table, me.public, side.levels)
         learned = await self.learn(table, weights, me.public.open)
-        kept = await keep(me, side, Fixed(weights, table.precision.fraction), learned)
+        kept = await keep(me, side, Fixed(weights, table.precision.fraction), learned.get(MEMORY))
         return self.outcome(me.public, side, learned, attrs.evolve(kept, scale=await stored_scale(table)))
 
     async def train(self, table: Table[P], public: Public, levels: Levels) -> Shared:
@@ -162,7 +159,7 @@ class Method(Generic[P]):
             learned[self.weights_item] = attrs.evolve(sides[public.parties[0]].scaling, log=False).restore(weights)
         if plan.request:
             learned |= self._segment(public, sides, max(np.abs(rows).max(), np.abs(weights).max()), weights)
-        return self.outcomes(public, sides, learned, _dealt(public, sides, rows, weights, learned.get(MEMORY)))
+        return self.outcomes(public, sides, learned, dealt(public, sides, rows, weights, learned.get(MEMORY)))
 
     def twin(self, public: Public, inputs: Mapping[str, Input]) -> "Twin[P]":
         sides = pooled_sides(self.plan, public, inputs)
@@ -177,12 +174,15 @@ class Method(Generic[P]):
         matches = (
             np.array_equal(kept, model.to_fixed(twin.codebook, twin.table.plan.bound))
             and all(same(record.outputs[name], expected) for name, expected in twin.outcomes().items())
-            and (MEMORY not in twin.learned or same(_kept(record, "memory"), model.added([twin.learned[MEMORY].share])))
-            and (scale is None or same(_kept(record, "scale"), engine.evaluate(engine.publish(scale.words))))
+            and (
+                MEMORY not in twin.learned
+                or same(kept_secret(record, "memory"), model.added([twin.learned[MEMORY].share]))
+            )
+            and (scale is None or same(kept_secret(record, "scale"), engine.evaluate(engine.publish(scale.words))))
         )
         figures = twin.closeness()
         remark = _in_words(figures, self.plan.noun)
-        return Match(matches, figures, "the pooled run in the same fixed-point arithmetic", (remark,))
+        return Match(matches, figures, TWIN, (remark,))
 
     def _segment(self, public: Public, sides: Mapping[str, Side[P]], largest: float, weights: Floats) -> Learned:
         side = sides[public.parties[0]]
@@ -258,58 +258,6 @@ async def _start(table: Table, public: Public) -> Shared:
     if checked:
         engine.close_inputs(table.scheme)
     return weights
-
-
-async def keep(me: Party, side: Side, weights: Fixed, learned: Learned) -> model.Model:
-    """This party's part of the model. All learn a random name for the run."""
-    run, share, mac = await stored(me, side.plan, side.partition, weights)
-    return attrs.evolve(_model(me.public, side, run.tobytes().hex(), share, learned.get(MEMORY)), mac=mac)
-
-
-def _model(public: Public, side: Side, run: str, share: Any, memory: model.Memory | None) -> model.Model:
-    """A model that was only used passes on what it remembers."""
-    if side.model and not side.plan.epochs:
-        memory = side.model.memory
-    return attrs.evolve(side.kept(public, side.plan.form, run, share, side.within_bound), memory=memory)
-
-
-async def stored(me: Party, plan: Plan, partition: Partition, weights: Fixed) -> tuple[Any, Any, Any]:
-    with me.during("keep"):
-        run = await Release.of(me).open("model", await engine.random(me, (2,)), f"{plan.task}/model")
-        words = (await weights.to(model.fraction_bits(plan.bound))).words
-        return run, await engine.store(words), await engine.store_mac(words[:, model.fixed_order(partition)])
-
-
-def kept_weights(public: Public, outcomes: Mapping[str, Outcome]) -> NDArray[np.int64]:
-    """What the parties' kept shares add up to."""
-    return model.added(outcomes[name].kept[model.STEM]["share"] for name in public.parties)
-
-
-def _kept(run: Record, secret: str) -> NDArray[np.int64]:
-    return model.added(run.outputs[name].kept[model.STEM][secret]["share"] for name in run.public.parties)
-
-
-def _dealt(
-    public: Public, sides: Mapping[str, Side], rows: Floats, weights: Floats, memory: model.Memory | None
-) -> dict[str, model.Model]:
-    """Each party's model. A reference has no tape, so the masks are keyed by the pooled data, and a run replays."""
-    key = hashlib.sha256(np.ascontiguousarray(rows).data)
-    key.update(weights.tobytes())
-    key.update(repr(public).encode())
-    masks, plan = Generator(key.digest()[:KEY_BYTES]), sides[public.parties[0]].plan
-
-    def split(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
-        shares = masks.ring((len(sides), *words.shape))
-        shares[0] = words - shares[1:].sum(axis=0)
-        return shares
-
-    run, shares = masks.ring(2).tobytes().hex(), split(model.to_fixed(weights, plan.bound).view(np.uint64))
-    memories = [attrs.evolve(memory, share=own) for own in split(memory.share)] if memory else [None] * len(sides)
-    models = {name: _model(public, sides[name], run, *own) for name, *own in zip(sides, shares, memories)}
-    if not hides_scale(public):
-        return models
-    scales = split(as_words(sides[public.parties[0]].scaling).view(np.uint64))
-    return {name: attrs.evolve(models[name], scale=model.Secret(share=own)) for name, own in zip(sides, scales)}
 
 
 def _in_words(figures: Mapping[str, float], noun: str) -> str:

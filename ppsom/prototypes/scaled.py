@@ -6,7 +6,6 @@ Learns: nothing. So nobody is told of a value beyond the bound: it is clipped.
 import numpy as np
 
 from ppsom import engine
-from ppsom.dataset import model
 from ppsom.dataset.agreement import restored_scale
 from ppsom.dataset.block import zscores_fit
 from ppsom.dataset.columns import Levels, common_names
@@ -56,12 +55,3 @@ async def scaled_start(table: Table, scale: HiddenScale) -> Shared:
     if table.scheme.resists_cheats:
         await engine.require(await engine.equal(engine.stack(files), files[0]), "a start is not that of params.init")
     return await scale.scaled(files[0], table.plan.bound, table.precision.fraction)
-
-
-async def stored_scale(table: Table) -> model.Secret | None:
-    """This party's share of a hidden scale, for the model."""
-    if table.scale is None:
-        return None
-    with table.during("keep"):
-        share, mac = await engine.store(table.scale.words), await engine.store_mac(table.scale.words)
-    return None if share is None else model.Secret(share=share, mac=mac)

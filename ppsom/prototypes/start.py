@@ -7,6 +7,7 @@ about the mean is held to the rows that were handed in, and horizontal parties' 
 import numpy as np
 
 from ppsom import engine
+from ppsom.dataset.hidden_scale import clipped
 from ppsom.engine import Shared
 from ppsom.prototypes.table import Table
 from ppsom.runs import Public
@@ -37,10 +38,8 @@ async def _about_the_mean(table: Table, owner: str, seeded: np.ndarray) -> Share
     part, columns = await _given(table, owner, whole=False), table.partition.columns[owner]
     rows, all_rows = table.rows(table.partition.rows[owner])[:, columns], table.plan.counted_rows
     moved, edge = rows.sum(axis=0) + seeded[:, columns] * len(rows), table.limit * len(rows)
-    clipped: Shared = await engine.where(await engine.greater(moved, edge), edge, moved)
-    clipped = await engine.where(await engine.less(moved, -edge), -edge, clipped)
-    slack = _ROUNDING * all_rows
-    await engine.within(part * all_rows - clipped, -slack, slack, f"the distance of {owner}'s start from its mean")
+    gap, slack = part * all_rows - await clipped(moved, edge), _ROUNDING * all_rows
+    await engine.within(gap, -slack, slack, f"the distance of {owner}'s start from its mean")
     return part
 
 

@@ -112,10 +112,8 @@ class Table(Generic[P]):
         shape, sides = (self.plan.units, self.partition.shape[1]), self.held.values()
         if kept:
             models, order = [side.model for side in sides if side.model], model.fixed_order(self.partition)
-            share = model.added(own.share for own in models)[:, order] if models else None
-            mac = models[0].mac if models else None
-            stored = await engine.restore_with_mac(self.scheme, share, mac, shape, "params.model")
-            stored = stored[:, np.argsort(order)]
+            secrets = [model.Secret(share=own.share[:, order], mac=own.mac) for own in models]
+            stored = (await model.hidden_again(self.scheme, secrets, shape))[:, np.argsort(order)]
             return (await Fixed(stored, model.fraction_bits(kept.bound)).to(self.precision.fraction)).words
         parts = [side.placed(self.precision.encode(side.start * side.share_of_start)) for side in sides]
         return await engine.hand_in(engine.summand(self.scheme, sum(parts, np.zeros(shape, np.int64))))

@@ -10,7 +10,7 @@ from ppsom.dataset.truth import true_block
 from ppsom.leakage.truth import Truth
 from ppsom.prototypes.attacks import degree_of
 from ppsom.prototypes.floats import Floats, Ints, nearest, powers
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import kept_weights
 from ppsom.runs import View
 
 

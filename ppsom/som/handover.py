@@ -16,9 +16,11 @@ from ppsom.dataset.agreement import foreseen
 from ppsom.dataset.records import Input, hides_scale, kept_model
 from ppsom.errors import InputError
 from ppsom.prototypes.floats import Floats
-from ppsom.prototypes.method import Learned, keep
+from ppsom.prototypes.keeping import keep
+from ppsom.prototypes.method import Learned
 from ppsom.prototypes.precision import Precision
 from ppsom.prototypes.prices import Prices
+from ppsom.prototypes.segments.readout import MEMORY
 from ppsom.prototypes.segments.request import Request
 from ppsom.prototypes.table import Table
 from ppsom.runs import Outcome, Public
@@ -83,7 +85,7 @@ async def finish(me: Party, side: Side, learned: Learned, own: Floats) -> Outcom
         learned = learned | await on_shares(plan, Precision.finest(side.width, bound), items)
     if side.plan.request:  # its averages need the bits that the finest precision would take
         learned = learned | await on_shares(side.plan, Precision.of(side.width, bound), [])
-    return METHOD.outcome(me.public, side, learned, await keep(me, side, codebook, learned))
+    return METHOD.outcome(me.public, side, learned, await keep(me, side, codebook, learned.get(MEMORY)))
 
 
 def check(public: Public) -> None:

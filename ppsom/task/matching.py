@@ -11,6 +11,10 @@ from ppsom.runs import Outcome
 _SIMPLE = (str, int, float)
 
 
+TWIN = "the pooled run in the same fixed-point arithmetic"
+"""`Match.against` for a protocol that is held to its own code, run in the clear."""
+
+
 @attrs.frozen
 class Match:
     """Whether a run gave what its reference gives.

@@ -11,7 +11,7 @@ from benchmarks.active_jobs import HELPED, job, jobs, write_start
 from benchmarks.loopback import endpoints, side_by_side
 from ppsom.blocks import checked_moments
 from ppsom.engine.checked.scheme import Checked
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import kept_weights
 from ppsom.scenario import deploying
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario

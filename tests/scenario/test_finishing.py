@@ -12,7 +12,7 @@ import pytest
 
 import ppsom
 from benchmarks.loopback import endpoints
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import kept_weights
 from ppsom.runs.writer import FolderWriter
 from ppsom.runtime.tls import mesh
 from ppsom.runtime.tls.frames import Framed, Kind

@@ -7,7 +7,7 @@ import pytest
 
 import ppsom
 from benchmarks.loopback import endpoints, side_by_side
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import kept_weights
 from ppsom.runs import Outcome
 from ppsom.runtime import Party
 from ppsom.task import same

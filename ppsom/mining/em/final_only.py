@@ -23,6 +23,7 @@ from ppsom.mining.em.site import Params, Sample, Sizes, as_matrix, seeded_means
 from ppsom.runs import Outcome, Public, Record
 from ppsom.runtime import Party
 from ppsom.task import Audience, Disclosure, Match, Release, same
+from ppsom.task.matching import TWIN
 
 _TAG = "em/mixture"
 
@@ -105,7 +106,7 @@ def compare(record: Record) -> Match:
     else:
         gap = _largest((twin.means - exact.means) / scaling.spread)
         figures, remark = {"largest_mean_difference": gap}, f"Float64's means differ by at most {gap:.1g} spreads."
-    return Match(matches, figures, "the pooled run in the same fixed-point arithmetic", (remark,))
+    return Match(matches, figures, TWIN, (remark,))
 
 
 def _largest(gaps: Floats) -> float:

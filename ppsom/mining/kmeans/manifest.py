@@ -3,20 +3,21 @@
 import attrs
 
 from ppsom.dataset import agreement, attacks, small_parties, truth
-from ppsom.dataset.records import CAPTIONS, FILES, Input, Sizes, kept_model
+from ppsom.dataset.records import Sizes, kept_model
 from ppsom.errors import InputError
 from ppsom.mining.kmeans import plain, secure, segments
 from ppsom.mining.kmeans.plan import Params, Plan
 from ppsom.prototypes.attacks import ATTACKS
-from ppsom.prototypes.method import Learned, Method, kept_weights
+from ppsom.prototypes.manifest import secure_protocol, task_of
+from ppsom.prototypes.method import Learned, Method
 from ppsom.prototypes.plan import Side
 from ppsom.prototypes.private.manifest import with_privacy
 from ppsom.prototypes.private.method import PrivateMethod
-from ppsom.prototypes.segments import exhibits, portraits, request
+from ppsom.prototypes.segments import exhibits, request
 from ppsom.prototypes.truth import error
 from ppsom.runs import Outcome, Public
-from ppsom.task import Audience, Disclosure, Protocol, Task
-from ppsom.task.partition import PARTITIONS, is_vertical
+from ppsom.task import Audience, Disclosure
+from ppsom.task.partition import is_vertical
 
 OPENS = {
     **request.OPENS,
@@ -71,41 +72,20 @@ METHOD = Method(
     describe=_describe,
 )
 
-SECURE: Protocol[Params, Input, Sizes] = Protocol(
-    run=METHOD.run,
+SECURE = secure_protocol(
+    METHOD,
+    secure.price,
     discloses=lambda public: [*METHOD.discloses(public), "Nothing else is opened: every iteration stays in shares."],
-    compare=METHOD.compare,
-    traffic=lambda public: secure.traffic(public, METHOD.discloses(public)),
-    memory=secure.memory,
-    on_servers=True,
-    resists_cheats=True,
 )
 
-_TASK = Task(
+_TASK = task_of(
+    METHOD,
     summary="Cut the rows into segments by k-means, on a table that is split by columns or by rows.",
     params=Params,
-    input=Input,
-    sizes=Sizes,
-    partitions=PARTITIONS,
     opens=OPENS,
-    opens_only=True,
-    stored_as={"scale": ("sums",), "quality": ("quantization_error", "explained")},
-    files=FILES,
-    model_param="model",
-    trains=True,
-    weighs=True,
-    check=lambda public: agreement.check(public, OPENS),
-    prepare=METHOD.prepare,
-    foresees=METHOD.foresees,
     settle=_settle,
-    dealer_infers=agreement.DEALER_INFERS,
     protocols={"secure": SECURE},
-    reference=METHOD.reference,
-    tolerance=1e-6,
     exhibits=exhibits.with_the_rest,
-    in_short=portraits.in_short,
-    captions=CAPTIONS,
-    kept_secret=kept_weights,
     attacks=(*attacks.ATTACKS, *ATTACKS),
     truths=(*truth.TRUTHS, error),
 )

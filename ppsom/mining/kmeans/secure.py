@@ -5,11 +5,10 @@ Breaks: with `preprocessing = "dealer"`, the dealer together with any one party.
 Cost: per iteration, two block products and one comparison for each row and segment; at the end, as about four more.
 """
 
-from collections.abc import Collection, Iterable
-from functools import partial
+from collections.abc import Collection
 
 from ppsom import engine
-from ppsom.engine import Shared
+from ppsom.engine import Price, Shared
 from ppsom.mining.kmeans import segments
 from ppsom.mining.kmeans.plan import Plan
 from ppsom.prototypes import vacancy
@@ -19,8 +18,6 @@ from ppsom.prototypes.prices import Prices
 from ppsom.prototypes.segments import errors, readout
 from ppsom.prototypes.segments.readout import Placement
 from ppsom.prototypes.table import Table
-from ppsom.runs import Public
-from ppsom.task import Disclosure
 
 
 async def iteration(table: Table[Plan], centres: Shared, number: int) -> Shared:
@@ -73,17 +70,10 @@ def passes(plan: Plan, items: Collection[str]) -> int:
     return plan.epochs + 2 * (plan.epochs > 0) + bool(plan.request) + segments.sums(plan) + plan.request.explained
 
 
-def traffic(public: Public, declared: Iterable[Disclosure | str]) -> int:
-    prices = Prices(Plan, public)
-    plan, costs, work = prices.plan, prices.costs, prices.metered(partial(learn, items=public.open), declared)
-    if plan.epochs:
-        averaging, filling = Averaging(plan, prices.precision), vacancy.price(prices)
-        update = prices.counting() + averaging.price(costs, len(averaging.tiers(OWN_ROWS_ONLY)))
-        moving = costs.less(plan.rows, prices.bits) + costs.select(plan.rows) * 2
-        work += (prices.search() + filling + update) * plan.epochs + prices.search() + (filling + moving) * plan.units
-    return prices.total(work, passes(plan, public.open))
-
-
-def memory(public: Public) -> int:
-    prices = Prices(Plan, public)
-    return prices.memory(passes(prices.plan, public.open))
+def price(prices: Prices[Plan]) -> Price:
+    """Of the iterations and of filling the empty segments, without the block product."""
+    plan, costs = prices.plan, prices.costs
+    averaging, filling = Averaging(plan, prices.precision), vacancy.price(prices)
+    update = prices.counting() + averaging.price(costs, len(averaging.tiers(OWN_ROWS_ONLY)))
+    moving = costs.less(plan.rows, prices.bits) + costs.select(plan.rows) * 2
+    return (prices.search() + filling + update) * plan.epochs + prices.search() + (filling + moving) * plan.units

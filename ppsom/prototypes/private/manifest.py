@@ -17,7 +17,7 @@ from ppsom.dataset.records import Input, kept_model
 from ppsom.engine.costs import in_pieces
 from ppsom.errors import InputError
 from ppsom.prototypes.floats import nearest, quantization_error
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import RUN_NAME, kept_weights
 from ppsom.prototypes.prices import Prices
 from ppsom.prototypes.private import foresight, reading
 from ppsom.prototypes.private.curator import ANSWERS
@@ -92,7 +92,7 @@ def _in_short(task: Task, outcome: Outcome) -> list[str]:
 
 def _discloses(method: PrivateMethod, public: Public) -> list[Disclosure | str]:
     kept = kept_model(public)
-    declared: list[Disclosure | str] = [Disclosure("model", Audience.ALL, "")]
+    declared: list[Disclosure | str] = [RUN_NAME]
     if is_vertical(public.partition):
         declared.append("Each party's numbers of rows and of columns are public, and which the scenario makes text.")
         if any(own.heaviest for own in public.sizes.values()):

@@ -14,7 +14,8 @@ from ppsom.dataset.records import Input, kept_model
 from ppsom.engine import Fixed
 from ppsom.privacy.guarantee import Spent
 from ppsom.prototypes.floats import Ints
-from ppsom.prototypes.method import Learned, Method, stored
+from ppsom.prototypes.keeping import stored
+from ppsom.prototypes.method import Learned, Method
 from ppsom.prototypes.plan import P, Side
 from ppsom.prototypes.precision import Precision
 from ppsom.prototypes.private import readout, setup, training
@@ -106,7 +107,7 @@ class PrivateMethod(Generic[P]):
         """What a party works out alone, from the public units and its own rows."""
         held, plan, units = done.held, done.plan, done.fit.units
         public, block, learned = held.curator.public, held.blocks[party], dict(done.learned)
-        for item in learned.keys() & {"codebook", "centres"}:
+        if (item := self.ordinary.weights_item) in learned:
             learned[item] = learned[item][:, held.partition.columns[party]]
         if "profiles" in learned and not held.partition.vertical:
             learned["profiles"] = learned["profiles"] | {"column": block.names * plan.request.count}
@@ -150,7 +151,7 @@ class PrivateMethod(Generic[P]):
 
     async def _learn(self, held: Held, plan: P, fit: Fit, shares: Mapping[str, float]) -> Done[P]:
         public, request, weights = held.curator.public, plan.request, held.precision.decode(fit.units)
-        of_weights = set(public.open) & {"codebook", "centres", "umatrix", "clusters"}
+        of_weights = set(public.open) & {self.ordinary.weights_item, "umatrix", "clusters"}
         learned: dict[str, Any] = self.ordinary.learn_in_floats(weights, weights, plan, of_weights)
         grouping = (
             readout.grouped(fit, plan, held.precision, self.blocks(plan)) if self.blocks and request.count else None

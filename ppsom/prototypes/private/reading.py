@@ -8,10 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ppsom.dataset import emphasis, model, reading
+from ppsom.dataset import emphasis, reading
 from ppsom.dataset.columns import listed_levels
 from ppsom.dataset.encoding import encoded_key, encoded_names
-from ppsom.dataset.records import REVISION, Input, Sizes
+from ppsom.dataset.records import Input, Sizes
 from ppsom.errors import InputError
 from ppsom.prototypes.floats import Floats
 from ppsom.prototypes.private.scaling import WORD
@@ -49,7 +49,7 @@ def prepare(holding: Holding, public: Public, task: str, reserved: str) -> Prepa
     unnamed = [] if holding.chosen else [name for name in holding.columns if name in table.unnamed]
     if not (used := [name for name in holding.columns if name not in unnamed]):
         raise InputError(f"{table.origin} has no column to train on")
-    kept = model.load(holding.files["model"], holding.name, public, task) if "model" in holding.files else None
+    kept = reading.kept_part(holding, public, task)
     if kept and not kept.noisy:
         raise InputError(
             "params.model was kept without [privacy], so whatever is done with it can give its rows away; "
@@ -88,18 +88,14 @@ def prepare(holding: Holding, public: Public, task: str, reserved: str) -> Prepa
         weights=weights,
         log=log,
     )
+    usual = attrs.asdict(reading.sizes_of(holding, public, value, len(names), unlisted), recurse=False)
+    if not is_vertical(public.partition):
+        usual["rows"] = None
     sizes = Announced(
+        **usual,
         listed=[place for place, name in enumerate(names) if name in listed],
         unlisted=[place for place, name in enumerate(names) if name in unlisted],
-        starts=reading.lines_of(init),
-        model=kept.announced if kept else None,
-        heaviest=emphasis.heaviest(weights),
-        revision=REVISION,
     )
-    if is_vertical(public.partition):
-        sizes = attrs.evolve(sizes, rows=len(table), columns=len(names), ids=len(holding.id))
-    else:
-        sizes = attrs.evolve(sizes, names=list(names), text=unlisted, weights=weights, log=log)
     warnings = [f"{table.origin}: column {name!r} has no name in the header, and is left out." for name in unnamed]
     return Prepared(value, sizes, tuple(warnings))
 

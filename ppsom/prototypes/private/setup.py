@@ -15,7 +15,7 @@ import numpy as np
 
 from ppsom.blocks import matching
 from ppsom.blocks.scaling import Scaling, signed_log
-from ppsom.dataset import columns
+from ppsom.dataset import agreement, columns
 from ppsom.dataset.block import Agreed, Block, block_of, matches_ids, partition_of, used_rows
 from ppsom.dataset.columns import Levels, common_names, listed_levels, respelled
 from ppsom.dataset.encoding import encoded_key, encoded_names
@@ -26,9 +26,8 @@ from ppsom.prototypes.private import scaling
 from ppsom.prototypes.private.curator import Curator, Term
 from ppsom.prototypes.private.reading import as_levels, as_numbers, as_text
 from ppsom.runs import Public
-from ppsom.runtime import Party
 from ppsom.tables import Spelling
-from ppsom.task import Partition, Release
+from ppsom.task import Partition
 
 _COUNT_SHARE, _LEVELS_SHARE = 0.01, 0.1
 
@@ -74,7 +73,8 @@ async def gather(curator: Curator, inputs: Mapping[str, Input], counts: bool) ->
             rows = max(float(answer.values[0]), answer.sigma, 1)
         return Cells(inputs, {party: dict(enumerate(names)) for party in inputs}, rows if counts else 1)
     if matches_ids(public):
-        ids = await _common_ids(curator.me, {name: value.id_keys for name, value in inputs.items()})
+        me, keys = curator.me, {name: value.id_keys for name, value in inputs.items()}
+        ids = await agreement.common_ids(me, keys.get(me.name, [])) if me else matching.common_keys(keys)
         inputs = {name: _taken(value, used_rows(value.id_keys, ids)) for name, value in inputs.items()}
     first = inputs.get(public.parties[0])
     rows = (await curator.add_up(np.array([len(first.ids) if first else 0]), "rows")).item()
@@ -129,18 +129,8 @@ async def blocks(curator: Curator, cells: Cells, found: Findings, form: Form) ->
             seen_by(name), name, attrs.evolve(value, columns=typed, model=models[name], log=models[name].log), Agreed()
         )
     if curator.me and not curator.vertical:
-        await _compare_files(curator, made.get(curator.me.name))
+        await agreement.compare_files(curator.me, made.get(curator.me.name), public.task)
     return made, partition_of(seen_by(None), int(cells.rows), widths[public.parties[0]])
-
-
-async def _common_ids(me: Party | None, keys: Mapping[str, list[str]]) -> list[str]:
-    if me is None:
-        return matching.common_keys(keys)
-    Release.of(me).permit("ids")
-    ids = await matching.match_keys(me, keys.get(me.name, []))
-    if keys:
-        Release.of(me).record("ids", ids)
-    return ids
 
 
 async def _levels(curator: Curator, cells: Cells, places: list[int]) -> dict[str, Levels]:
@@ -202,16 +192,6 @@ def _encoding(public: Public, party: str, cells: Cells, found: Findings, form: F
 def size_of(public: Public, found: Findings, width: int) -> float:
     """About the length of a scaled row, from the rows' mean."""
     return (public.params.scale == "none" and math.hypot(*found.spread.values())) or math.sqrt(width)
-
-
-async def _compare_files(curator: Curator, own: Block | None) -> None:
-    params = curator.public.params
-    files: dict[str, Any] = {"scale": [own.scaling.mean, own.scaling.spread], "init": own.init} if own else {}
-    for key in ("scale", "init"):
-        if curator.me and getattr(params, key) == "file" and not params.model:
-            Release.of(curator.me).permit("files")
-            tag = f"{curator.public.task}/{key}"
-            await columns.check_same_numbers(curator.me, key, files.get(key, []), tag)
 
 
 def _declared(curator: Curator, kind: str) -> set[int]:

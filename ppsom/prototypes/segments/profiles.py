@@ -14,12 +14,12 @@ import numpy as np
 
 from ppsom import engine
 from ppsom.dataset.block import Block
+from ppsom.dataset.hidden_floats import float_sum, from_floats
 from ppsom.engine import Bits, Shared
 from ppsom.errors import MalformedMessage
 from ppsom.privacy.small_cells import Rules
 from ppsom.prototypes.floats import Floats, Ints
 from ppsom.prototypes.segments import tallies
-from ppsom.prototypes.segments.float_sum import float_sum, quotients
 from ppsom.prototypes.segments.tallies import Tallies, Values
 from ppsom.prototypes.table import Table
 
@@ -86,7 +86,8 @@ async def _means(table: Table, rules: Rules, parts: Tallies, bits: int) -> tuple
         limbs.reshape(-1, *withheld.shape), engine.concatenate([parts.exponent, parts.exponent - bits])
     )
     rows = await table.open("profiles", (await engine.where(counted, parts.rows, 0)).sum(axis=0))
-    means = quotients(await table.open("profiles", sums), np.maximum(rows, 1))
+    mantissas, exponents = await table.open("profiles", sums)
+    means = from_floats(mantissas / np.maximum(rows, 1), exponents)  # a sum itself may be too large for float64
     return rows, await _blanked(table, means, rows, withheld)
 
 

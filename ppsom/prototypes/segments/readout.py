@@ -115,19 +115,16 @@ async def _remember(table: Table, usual: Fixed, hierarchy: Hierarchy | None) -> 
     """The mean squared error and the hierarchy, so that new rows are judged and numbered as these were."""
     words = (await usual.to(_error_fraction(table.plan, table.precision.columns))).words
     words = engine.concatenate([words, await hierarchy.packed()]) if hierarchy else words
-    share, mac = await engine.store(words), await engine.store_mac(words)
-    groups = len(hierarchy.numbers) if hierarchy else 0
-    return None if share is None else model.Memory(groups=groups, share=share, mac=mac)
+    return await model.Memory.of(words, groups=len(hierarchy.numbers) if hierarchy else 0)
 
 
 async def _recall(table: Table) -> tuple[Fixed | None, Hierarchy | None]:
     plan, kept = table.plan, table.plan.request.kept
     if kept is None or kept.groups is None:
         return None, None
-    own = [side.model.memory for side in table.held.values() if side.model and side.model.memory]
-    share, mac = (model.added(memory.share for memory in own), own[0].mac) if own else (None, None)
+    own = [side.model.memory for side in table.held.values() if side.model]
     size = 1 + (plan.units + kept.groups**2 if kept.groups else 0)
-    words = await engine.restore_with_mac(table.scheme, share, mac, (size,), "params.model")
+    words = await model.hidden_again(table.scheme, own, (size,))
     usual = Fixed(words[:1], _error_fraction(kept, kept.columns)) if kept.degree == plan.degree else None
     return usual, await Hierarchy.unpacked(words[1:], kept.groups) if kept.groups else None
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from ppsom import engine
 from ppsom.dataset.block import Block
+from ppsom.dataset.hidden_floats import BIAS
 from ppsom.engine import Bits, Scheme, Shared
 from ppsom.prototypes.floats import Ints, chunks
-from ppsom.prototypes.segments.float_sum import BIAS
 from ppsom.prototypes.segments.hierarchy import group_sums
 
 _TOTAL_BITS = 57

@@ -2,19 +2,18 @@
 
 Learns: each party, the items of `open` and the public sizes. That holds for any coalition that is tolerated.
 Breaks: with `preprocessing = "dealer"`, the dealer together with any one party.
-Cost: see `traffic`. The messages' tags, sizes and order follow from public values alone.
+Cost: see `steps.price`. The messages' tags, sizes and order follow from public values alone.
 """
-
-from functools import partial
 
 from ppsom.errors import InputError
 from ppsom.prototypes.averaging import Averaging
+from ppsom.prototypes.manifest import secure_protocol
 from ppsom.prototypes.prices import Prices
 from ppsom.runs import Public
 from ppsom.som.method import METHOD
 from ppsom.som.plan import Plan
-from ppsom.som.secure import readout, steps
-from ppsom.task import Disclosure, Protocol
+from ppsom.som.secure import steps
+from ppsom.task import Disclosure
 
 
 def check(public: Public) -> None:
@@ -33,26 +32,4 @@ def discloses(public: Public) -> list[Disclosure | str]:
     return [*METHOD.discloses(public), *steps.order_disclosed(public), f"Nothing else is opened: {hidden} in shares."]
 
 
-def traffic(public: Public) -> int:
-    prices = Prices(Plan, public)
-    work = prices.metered(partial(readout.learn, items=public.open), METHOD.discloses(public))
-    if prices.plan.epochs:
-        work += steps.price(prices) * prices.plan.steps
-    return prices.total(work, METHOD.passes(prices.plan, public.open))
-
-
-def memory(public: Public) -> int:
-    prices = Prices(Plan, public)
-    return prices.memory(METHOD.passes(prices.plan, public.open))
-
-
-PROTOCOL: Protocol = Protocol(
-    run=METHOD.run,
-    discloses=discloses,
-    check=check,
-    compare=METHOD.compare,
-    traffic=traffic,
-    memory=memory,
-    on_servers=True,
-    resists_cheats=True,
-)
+PROTOCOL = secure_protocol(METHOD, steps.price, discloses=discloses, check=check)

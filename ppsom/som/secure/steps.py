@@ -34,15 +34,15 @@ def order_disclosed(public: Public) -> list[str]:
 
 
 def price(prices: Prices[Plan]) -> Price:
-    """Of one step, without the block product. The middle epoch's number of tiers stands for all."""
+    """Of all steps, without the block product. The middle epoch's number of tiers stands for all."""
     plan, costs, weights = prices.plan, prices.costs, prices.plan.units * prices.columns
     if plan.online:
         search = prices.powers(weights) + prices.tournaments(1) + costs.select(plan.units, 0)
-        return search + costs.multiply(weights) + costs.truncate(weights, _pull_bits(prices.precision))
+        return (search + costs.multiply(weights) + costs.truncate(weights, _pull_bits(prices.precision))) * plan.steps
     averaging = Averaging(plan, prices.precision)
     tiers = averaging.tiers(kernel.pulls(plan, plan.epochs // 2))
     filling = vacancy.price(prices) if plan.fills_vacancy(0) else Price()
-    return prices.search() + filling + prices.counting() + averaging.price(costs, len(tiers))
+    return (prices.search() + filling + prices.counting() + averaging.price(costs, len(tiers))) * plan.steps
 
 
 async def _batch_step(table: Table[Plan], weights: Shared, step: int) -> Shared:

@@ -10,7 +10,7 @@ import tomli
 
 import ppsom
 from ppsom.errors import InputError
-from ppsom.prototypes.method import kept_weights
+from ppsom.prototypes.keeping import kept_weights
 from ppsom.scenario.draft import draft
 from ppsom.task import same
 from tests.engine.test_servers import without_common_masks
