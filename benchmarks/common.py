@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing, the peers' drivers, and the table that they print."""
+"""What the benchmarks share: timing, the peers' drivers, and the tables that they print."""
 
 import json
 import os
@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +52,32 @@ def peer(driver: str, *args: Any) -> dict[str, Any]:
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1])
 
 
+def command_seconds(folder: Path, *lines: str, **environment: str) -> float:
+    """The wall time of these `ppsom` commands, run at once in `folder`."""
+    options: dict[str, Any] = {"cwd": folder, "env": os.environ | environment, "text": True}
+    options |= {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+
+    def run() -> None:
+        started = [subprocess.Popen([sys.executable, "-m", "ppsom", *line.split()], **options) for line in lines]
+        complaints = [process.communicate()[1] for process in started]
+        if any(process.returncode for process in started):
+            raise RuntimeError(f"{lines} failed: {complaints}")
+
+    return timed(run, 1)
+
+
+def print_table(lines: Iterable[Sequence[str]]) -> None:
+    """Print Markdown, line by line as it is measured. The first line has the headings."""
+    for number, cells in enumerate(lines):
+        print("| " + " | ".join(cells) + " |", flush=True)
+        if number == 0:
+            print("|---" * len(cells) + "|")
+    print()
+
+
 def show(rows: Iterable[Row]) -> None:
-    """Print a Markdown table."""
-    print("| Job | ppsom | Peer | Peer's time | Ratio | Goal | Note |\n|---|---:|---|---:|---:|---:|---|", flush=True)
-    for row in rows:
-        versus = f"{row.theirs:.3g} s | {row.theirs / row.ours:.1f}" if row.theirs else " | "
-        print(f"| {row.job} | {row.ours:.3g} s | {row.peer} | {versus} | {row.goal or ''} | {row.note} |", flush=True)
+    def cells(row: Row) -> list[str]:
+        versus = [f"{row.theirs:.3g} s", f"{row.theirs / row.ours:.1f}"] if row.theirs else ["", ""]
+        return [row.job, f"{row.ours:.3g} s", row.peer, *versus, str(row.goal or ""), row.note]
+
+    print_table(chain([["Job", "ppsom", "Peer", "Peer's time", "Ratio", "Goal", "Note"]], map(cells, rows)))

@@ -61,9 +61,17 @@ class Inventor:
         return {"task": task, "open": opened, "params": params, "split": split}
 
 
+def _mixed(make: Inventor, task: str, partition: str, *opened: str, **params: Any) -> Keys:
+    columns, levels = make.measures(11) | make.categories(3), ["levels"] if partition == "horizontal" else []
+    return make.dealt(task, columns, [*opened, *levels], **params) | {"partition": partition}
+
+
 def _som(make: Inventor, partition: str, *opened: str) -> Keys:
-    columns = make.measures(11) | make.categories(3)
-    return make.dealt("som", columns, ["cells", *opened], shape=[4, 5], epochs=2) | {"partition": partition}
+    return _mixed(make, "som", partition, *opened, shape=[4, 5], epochs=2, clusters=4)
+
+
+def _k_means(make: Inventor, partition: str) -> Keys:
+    return _mixed(make, "k-means", partition, "centres", clusters=6, iterations=4)
 
 
 def _labelled(make: Inventor, task: str, **params: Any) -> Keys:
@@ -97,8 +105,11 @@ def _pair(task: str, first: Any, second: Any) -> Keys:
 
 
 JOBS: dict[str, Callable[[Inventor], Keys]] = {
-    "som, vertical": lambda make: _som(make, "vertical"),
-    "som, horizontal": lambda make: _som(make, "horizontal", "scale", "levels"),
+    "som, vertical": lambda make: _som(make, "vertical", "codebook"),
+    "som, horizontal": lambda make: _som(make, "horizontal", "codebook"),
+    "som, described": lambda make: _som(make, "vertical", "segments", "profiles", "outliers", "quality"),
+    "k-means, vertical": lambda make: _k_means(make, "vertical"),
+    "k-means, horizontal": lambda make: _k_means(make, "horizontal"),
     "sum": lambda make: make.each("sum", lambda: {"x": make.amounts()}),
     "union": lambda make: make.each("union", lambda: {"x": make.ids(2)}),
     "intersection-size": lambda make: make.each("intersection-size", lambda: {"x": make.ids(2)}),
@@ -108,7 +119,8 @@ JOBS: dict[str, Callable[[Inventor], Keys]] = {
     "k-anonymity": lambda make: make.each("k-anonymity", lambda: make.categories(12), 1, params={"k": 5}),
     "id3": lambda make: _labelled(make, "id3", max_depth=2),
     "association-rules": _baskets,
-    "em": lambda make: make.dealt("em", make.measures(9), ["iterations"], clusters=4, iterations=10),
+    "em": lambda make: make.dealt("em", make.measures(9), [], clusters=4, iterations=3),
+    "em, open iterations": lambda make: make.dealt("em", make.measures(9), ["iterations"], clusters=4, iterations=10),
     "frequency": lambda make: make.each("frequency", lambda: {"x": make.words(2)}, 1, params={"value": "kind 1"}),
     "naive-bayes": lambda make: _labelled(make, "naive-bayes"),
     "naive-bayes, customers": _customers,

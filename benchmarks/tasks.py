@@ -1,47 +1,59 @@
-"""Every task under every protocol, and every command, on invented tables: how time grows with rows and parties.
+"""Every task under every setting that it accepts, on invented tables, and how its time grows with rows and parties.
 
-Times are of the processor, summed over threads. A task's is that of `ppsom.run` with its libraries loaded: reading the
-files, the protocol, the transcript, the plain reference and the result files. A command's is that of a new process.
-Ten parties with no dealer take over 2 GB of memory.
+A time is the wall time of `ppsom.run` with its libraries loaded: reading the files, the protocol, the transcript, the
+plain reference and the result files. To measure only some jobs, name their beginnings: `python -m benchmarks.tasks em`.
+`python -m benchmarks.tasks --parties` varies the number of parties instead.
 """
 
 import logging
-import os
-import resource
-import socket
-import subprocess
+import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import tomli_w
 
 import ppsom
-from benchmarks.common import ROOT, Row, show
-from benchmarks.invented import Inventor
+from benchmarks.common import command_seconds, print_table, timed
+from benchmarks.invented import Inventor, Keys
 
-# For each job and protocol, the rows of the larger input. The smaller has a tenth of them.
-ROWS = {
-    "som, vertical": {"secure": 1000, "open-winners": 3000, "paper": 1000, "plain": 50_000},
-    "som, horizontal": {"secure": 1000, "paper": 500, "plain": 50_000},
-    "sum": {"secure": 50_000, "paper": 50_000, "plain": 50_000},
-    "union": {"secure": 20_000, "paper": 3000, "plain": 100_000},
-    "intersection-size": {"secure": 50_000, "paper": 3000, "plain": 100_000},
-    "scalar-product": {"secure": 20_000, "paillier": 200, "paper": 2000, "plain": 50_000},
-    "oblivious-transfer": {"secure": 1_000_000, "plain": 1_000_000},
-    "polynomial": {"secure": 20_000, "plain": 100_000},
-    "k-anonymity": {"secure": 20_000, "plain": 10_000},
-    "id3": {"secure": 20_000, "paper": 10_000, "plain": 50_000},
-    "association-rules": {"secure": 50_000, "paper": 50_000, "plain": 50_000},
-    "em": {"secure": 30_000, "paper": 30_000, "plain": 30_000},
-    "frequency": {"secure": 3000, "paper": 3000, "plain": 3000},
-    "naive-bayes": {"secure": 50_000, "paper": 50_000, "plain": 50_000},
-    "naive-bayes, customers": {"secure": 500, "paper": 500, "plain": 3000},
-    "classify": {"secure": 5000, "paper": 10_000, "plain": 10_000},
+SETTINGS: dict[str, Keys] = {
+    "Default": {},
+    "Dealer": {"preprocessing": "dealer"},
+    "`tolerate = 1`": {"tolerate": 1},
+    "Active": {"tolerate": 1, "adversary": "active"},
+    "`[privacy]`": {"privacy": {"epsilon": 1}},
+    "`paper`": {"protocol": "paper"},
+    "`plain`": {"protocol": "plain"},
 }
+ROWS = {
+    "som, vertical": 1000,
+    "som, horizontal": 1000,
+    "som, described": 1000,
+    "k-means, vertical": 1000,
+    "k-means, horizontal": 1000,
+    "em": 1000,
+    "em, open iterations": 10_000,
+    "id3": 10_000,
+    "association-rules": 10_000,
+    "naive-bayes": 10_000,
+    "naive-bayes, customers": 1000,
+    "frequency": 1000,
+    "k-anonymity": 10_000,
+    "classify": 1000,
+    "sum": 10_000,
+    "union": 1000,
+    "intersection-size": 1000,
+    "scalar-product": 1000,
+    "polynomial": 1000,
+    "oblivious-transfer": 10_000,
+}
+# What a published protocol needs that the job's scenario lacks: two parties, or more opened items.
+PAPER_PARTIES = {"som, horizontal": 2, "id3": 2}
+PAPER_OPENS = {"som, horizontal": ["scale"]}
+
 # Jobs that take any number of parties, and their rows when it varies.
 CROWDS = {
     "som, vertical": 20,
@@ -50,91 +62,99 @@ CROWDS = {
     "intersection-size": 100,
     "id3": 300,
     "association-rules": 3000,
-    "em": 3000,
+    "em, open iterations": 3000,
     "naive-bayes": 3000,
 }
 PARTIES = (2, 3, 5, 10)
 
+_MOST_ROWS = 1_000_000
+_BEYOND_SET_UP = 0.4  # seconds; in a shorter run, fixed costs hide how time grows
+_SUSPECT = 11
 
-def run_seconds(job: str, rows: int, parties: int = 2, **keys: Any) -> float:
+
+def scenario(folder: Path, job: str, rows: int, setting: str, parties: int = 3) -> Keys:
+    """With `tolerate`, a job of fewer than three parties gets three helpers for servers."""
+    keys = SETTINGS[setting]
+    is_paper = keys.get("protocol") == "paper"
+    made = Inventor(folder, rows, PAPER_PARTIES.get(job, parties) if is_paper else parties).scenario(job, **keys)
+    if is_paper and job in PAPER_OPENS:
+        made["open"] += PAPER_OPENS[job]
+    if "tolerate" in keys and len(made.get("party") or range(parties)) < 3:
+        made["servers"] = ["s1", "s2", "s3"]
+    return made
+
+
+def run_seconds(job: str, rows: int, setting: str, parties: int = 3) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        scenario = Inventor(Path(folder), rows, parties).scenario(job, **keys)
-        start = time.process_time()
-        if not ppsom.run(scenario, Path(folder, "run")).summary["matches_plain"]:
-            raise RuntimeError(f"{job} gave a wrong result with {rows} rows, {parties} parties and {keys}")
-        return time.process_time() - start
+        made = scenario(Path(folder), job, rows, setting, parties)
+
+        def run() -> None:
+            if not ppsom.run(made, Path(folder, "run")).summary["matches_plain"]:
+                raise RuntimeError(f"{job} gave a wrong result with {rows} rows, {parties} parties and {setting}")
+
+        return timed(run, 1)
 
 
-def by_rows() -> Iterator[Row]:
-    for job, protocols in ROWS.items():
-        for protocol, rows in protocols.items():
-            # The first run loads libraries, and is not counted.
-            _, small, large = (run_seconds(job, count, protocol=protocol) for count in (rows // 10, rows // 10, rows))
-            yield Row(f"{job}: `{protocol}`, {rows:,} rows", large, note=f"a tenth of the rows: {small:.2g} s")
+def from_python(job: str, setting: str) -> tuple[float, float]:
+    """The time for the job's rows, and how many times as long ten times the rows take, once set-up no longer counts.
+
+    Where that factor is suspect, it is taken again, from the best of three runs at each size.
+    """
+    seconds, rows = cache(lambda rows: run_seconds(job, rows, setting)), ROWS[job]
+    run_seconds(job, rows // 10, setting)  # loads libraries and kernels
+    try:
+        while seconds(rows) < max(_BEYOND_SET_UP, 2 * seconds(rows // 10)) and rows < _MOST_ROWS:
+            rows *= 10
+    except ppsom.InputError:  # the protocol has a limit
+        rows //= 10
+    small, large = seconds(rows // 10), seconds(rows)
+    if large > _SUSPECT * small:
+        small, large = (
+            min(seconds(count), run_seconds(job, count, setting), run_seconds(job, count, setting))
+            for count in (rows // 10, rows)
+        )
+    print(f"{job}, {setting}: {large:.2f} s for {rows:,} rows, {large / small:.1f} times a tenth", file=sys.stderr)
+    return seconds(ROWS[job]), large / small
 
 
-def by_parties() -> Iterator[Row]:
+def from_command_line(job: str, setting: str) -> float:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "job.toml").write_text(tomli_w.dumps(scenario(folder, job, ROWS[job], setting)))
+        return command_seconds(folder, "run job.toml --out run")
+
+
+def by_setting(*beginnings: str) -> Iterator[list[str]]:
+    """A refused setting is left empty. Growth is the worst of all settings, and the command line's cost the median."""
+    yield ["Job", "Rows", *SETTINGS, "Growth", "Command line"]
+    for job, rows in ROWS.items():
+        if beginnings and not job.startswith(beginnings):
+            continue
+        cells, growths, more = [], [], []
+        for setting in SETTINGS:
+            try:
+                seconds, growth = from_python(job, setting)
+            except ppsom.InputError:
+                cells.append("")
+                continue
+            cells.append(f"{seconds:.2f}")
+            growths.append(growth)
+            more.append(from_command_line(job, setting) - seconds)
+        yield [job, f"{rows:,}", *cells, f"{max(growths):.1f}", f"+{statistics.median(more):.1f}"]
+
+
+def by_parties() -> Iterator[list[str]]:
+    """Under the default. Ten parties take over 1 GB of memory."""
+    yield ["Job", "Rows", *(f"{parties} parties" for parties in PARTIES)]
     for job, rows in CROWDS.items():
-        *fewer, most = (run_seconds(job, rows, parties) for parties in PARTIES)
-        note = ", ".join(f"{parties}: {seconds:.2g} s" for parties, seconds in zip(PARTIES, fewer))
-        dealt = run_seconds(job, rows, PARTIES[-1], preprocessing="dealer")
-        yield Row(f"{job}: {PARTIES[-1]} parties, {rows:,} rows", most, note=f"{note}; with a dealer: {dealt:.2g} s")
+        run_seconds(job, rows, "Default", 2)
+        yield [job, f"{rows:,}", *(f"{run_seconds(job, rows, 'Default', parties):.2f}" for parties in PARTIES)]
 
 
-def command_seconds(folder: Path, *lines: str, **environment: str) -> float:
-    """Run these command lines at once, in `folder`."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    options: dict[str, Any] = {"cwd": folder, "env": os.environ | environment, "stdout": subprocess.DEVNULL}
-    started = [subprocess.Popen([sys.executable, "-m", "ppsom", *line.split()], **options) for line in lines]
-    if {process.wait() for process in started} != {0}:
-        raise RuntimeError(f"ppsom failed: {lines}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def commands(job: str, rows: int, **keys: Any) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "job.toml").write_text(tomli_w.dumps(Inventor(folder, rows, 3).scenario(job, **keys)))
-        lines = ["run job.toml --out run", "inspect run", "audit run", "report run --no-audit", "replay run"]
-        lines += ["sweep job.toml --vary seed=1,2 --jobs 1 --out sweep"]
-        return {line.split()[0]: command_seconds(folder, line) for line in lines}
-
-
-def deployed(rows: int) -> float:
-    """Both parties of a sum, on free ports of this machine."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        scenario = Inventor(folder, rows).scenario("sum")
-        with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as two:
-            for party, server in zip(scenario["party"], (one, two)):
-                party.update(address=f"127.0.0.1:{server.getsockname()[1]}", certificate=f"{party['name']}.crt")
-        (folder / "job.toml").write_text(tomli_w.dumps(scenario))
-        command_seconds(folder, "keygen p1", "keygen p2")
-        return command_seconds(folder, *(f"party job.toml --as {name} --allow-insecure" for name in ("p1", "p2")))
-
-
-def by_command() -> Iterator[Row]:
-    small, large = (
-        commands("som, vertical", rows, protocol="paper", params={"shape": [4, 5], "epochs": 1}) for rows in (50, 500)
-    )
-    for name, seconds in large.items():
-        yield Row(f"`ppsom {name}`: vertical `paper` SOM, 500 rows", seconds, note=f"50 rows: {small[name]:.2g} s")
-    yield Row(
-        "`ppsom party`: both sides of a sum, 50,000 rows", deployed(50_000), note=f"5,000: {deployed(5000):.2g} s"
-    )
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        yield Row("`ppsom tasks`", command_seconds(folder, "tasks"))
-        (folder / "scenarios").symlink_to(ROOT / "scenarios")
-        first, later = (command_seconds(folder, "run scenarios/demo.toml", NUMBA_CACHE_DIR=name) for _ in range(2))
-        yield Row("`ppsom run scenarios/demo.toml`, compiling its kernels", first, note=f"later runs: {later:.2g} s")
-
-
-def measure() -> list[Row]:
+def main(*arguments: str) -> None:
     logging.getLogger("ppsom").setLevel(logging.ERROR)  # every `paper` run warns that it is not private
-    return [*by_rows(), *by_parties(), *by_command()]
+    print_table(by_parties() if arguments == ("--parties",) else by_setting(*arguments))
 
 
 if __name__ == "__main__":
-    show(measure())
+    main(*sys.argv[1:])
