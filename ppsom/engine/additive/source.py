@@ -38,7 +38,7 @@ class Source(ABC):
     """
 
     def __init__(self, me: Party) -> None:
-        self.me = me
+        self.me, self.thrift = me, 2
         self._pools: dict[tuple[object, ...], _Pool] = {}
 
     @abstractmethod
@@ -81,8 +81,7 @@ class Source(ABC):
     async def take(self, make: Callable[..., Awaitable[Parts]], count: int, *kind: int) -> Parts:
         """Return `count` unused correlations of the sort that `make(count, *kind)` makes.
 
-        Small requests share a batch, which grows with use so that a small job makes no more
-        than half as much again as it needs.
+        Small requests share a batch, which grows with use: a job makes at most a `thrift`th more than it needs.
         """
         key = (make.__name__, *kind)
         pool = self._pools.get(key) or self._pools.setdefault(key, _Pool())
@@ -90,7 +89,7 @@ class Source(ABC):
         if missing > 0 or not pool.parts:
             if 0 < pool.capacity <= count:
                 return await self._make(make, count, kind)
-            size = max(missing + min(pool.served // 2, pool.capacity), 1)
+            size = max(missing + min(pool.served // self.thrift, pool.capacity), 1)
             parts = await self._make(make, size, kind)
             pool.capacity = max(self.pool_bytes(make.__name__) * size // sum(part.nbytes for part in parts), 1)
             if pool.start < pool.stop:

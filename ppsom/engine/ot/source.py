@@ -13,6 +13,7 @@ from ppsom.engine.ot import products, transfer
 from ppsom.engine.ot.pads import KEPT_PLANES, bit_pads, word_pads
 from ppsom.engine.ot.sizes import ots_at_once
 from ppsom.engine.ot.turns import turn
+from ppsom.runtime import Party
 
 
 class OtSource(Source):
@@ -21,6 +22,10 @@ class OtSource(Source):
     Learns: nothing but its own shares, even together with all other parties but one.
     Cost, beyond the links': each method gives its own, for n parties.
     """
+
+    def __init__(self, me: Party) -> None:
+        super().__init__(me)
+        self.thrift = len(me.parties)  # the more pairs, the more an unused correlation costs beside a round
 
     async def and_triples(self, size: int, fan: int) -> Parts:
         """One OT for each triple and ordered pair, and n * (n - 2) * (1 + fan) bits in one round."""
