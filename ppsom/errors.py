@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -92,3 +93,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"did you mean {nearest[0]!r}?"
     listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
     return f"choose from: {listed}" if choices else "there are none to choose from"
+
+
+def check_range(name: str, value: int, least: int, most: int) -> int:
+    """An argument as a Python integer, or an error that names it."""
+    if not isinstance(value, Integral) or not least <= value <= most:
+        raise InputError(f"`{name}` must be an integer from {least} to {most}, not {value!r}")
+    return int(value)

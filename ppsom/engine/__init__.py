@@ -6,7 +6,7 @@ the same calls in the same order. See docs/engine.md.
 
 from ppsom.engine.additive.costs import Costs
 from ppsom.engine.arithmetic import Normalised, divide, matmul, multiply, normalise, rounded, truncate
-from ppsom.engine.arrays import Bits, Shared, Words, concatenate, stack
+from ppsom.engine.arrays import Bits, Shared, Words
 from ppsom.engine.choice import Holder, costs_of, helpers, install, scheme_of
 from ppsom.engine.clear import Clear, evaluate
 from ppsom.engine.compare import (
@@ -25,6 +25,7 @@ from ppsom.engine.compare import (
 from ppsom.engine.costs import CostModel, Price
 from ppsom.engine.fixed import ROOM, Fixed, Reciprocal, decode, encode
 from ppsom.engine.guards import close_inputs, random, require, within
+from ppsom.engine.hidden import concatenate, stack
 from ppsom.engine.indexing import lookup, one_hot
 from ppsom.engine.logic import all_of as all
 from ppsom.engine.logic import any_of as any

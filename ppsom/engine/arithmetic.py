@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ppsom.engine.arrays import Shared, check_range, concatenate
+from ppsom.engine.arrays import Shared
 from ppsom.engine.compare import negative
+from ppsom.engine.hidden import concatenate
 from ppsom.engine.logic import fan_out, first, to_bits, to_shared
 from ppsom.engine.sharing import hand_in
 from ppsom.engine.tournament import LEVEL_ROUNDS
 from ppsom.engine.work import CHUNK
-from ppsom.errors import InputError
+from ppsom.errors import InputError, check_range
 
 
 class Normalised(NamedTuple):

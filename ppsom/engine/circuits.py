@@ -9,7 +9,8 @@ Learns: nothing. Every message is that of an AND gate.
 
 import numpy as np
 
-from ppsom.engine.arrays import Octets, concatenate, stack
+from ppsom.engine.arrays import Octets
+from ppsom.engine.hidden import concatenate, stack
 
 RIPPLE_ROUNDS = 100
 """Ripple carry halves the ANDs. It pays once the values take as long as this many rounds."""

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
+from ppsom.engine.arrays import Bits, Octets, Shared
 from ppsom.engine.costs import Free
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray
 from ppsom.engine.layout import Workload
 from ppsom.engine.scheme import Factor, PlainFactor, Scheme
 from ppsom.engine.work import Array

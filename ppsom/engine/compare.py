@@ -10,12 +10,12 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ppsom.engine.arrays import Bits, Shared, Words, check_range
+from ppsom.engine.arrays import Bits, Shared, Words
 from ppsom.engine.logic import all_of, from_bits, where
 from ppsom.engine.sharing import hand_in
 from ppsom.engine.tournament import marked
 from ppsom.engine.work import Array
-from ppsom.errors import InputError
+from ppsom.errors import InputError, check_range
 
 
 async def negative(x: Shared, bits: int = 64) -> Bits:

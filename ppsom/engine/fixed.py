@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ppsom.engine.arithmetic import multiply, rounded
-from ppsom.engine.arrays import Axes, Bits, Shared, stack
+from ppsom.engine.arrays import Bits, Shared
 from ppsom.engine.compare import less, negative
 from ppsom.engine.costs import CostModel, Price
+from ppsom.engine.hidden import Axes, stack
 from ppsom.engine.logic import to_shared
 from ppsom.engine.meter import price_of
 from ppsom.engine.sharing import hand_in, reveal

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ppsom.engine.arithmetic import multiply, normalise, rounded
-from ppsom.engine.arrays import Shared, stack
+from ppsom.engine.arrays import Shared
 from ppsom.engine.fixed import Fixed
+from ppsom.engine.hidden import stack
 from ppsom.engine.logic import any_of, to_bits, where
 
 EXPONENT_BITS = 13

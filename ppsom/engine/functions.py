@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.engine.arithmetic import normalise
-from ppsom.engine.arrays import Bits, Shared, concatenate
+from ppsom.engine.arrays import Bits, Shared
 from ppsom.engine.fixed import Fixed
+from ppsom.engine.hidden import concatenate
 from ppsom.engine.indexing import lookup
 from ppsom.engine.logic import from_bits, to_bits, where
 from ppsom.engine.sharing import hand_in

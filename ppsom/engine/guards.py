@@ -6,9 +6,10 @@ could ask a question about the others' data, and read the answer from whether th
 
 from numpy.typing import ArrayLike
 
-from ppsom.engine.arrays import Bits, Shape, Shared, stack
+from ppsom.engine.arrays import Bits, Shared
 from ppsom.engine.choice import Holder, scheme_of
 from ppsom.engine.compare import negative
+from ppsom.engine.hidden import Shape, stack
 from ppsom.engine.logic import all_of
 from ppsom.engine.sharing import hand_in, publish
 from ppsom.errors import Cheating

@@ -5,12 +5,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ppsom.engine.arrays import Bits, Shared, check_range, concatenate
+from ppsom.engine.arrays import Bits, Shared
 from ppsom.engine.costs import page_bits
+from ppsom.engine.hidden import concatenate
 from ppsom.engine.logic import to_bits, to_shared, where
 from ppsom.engine.sharing import hand_in
 from ppsom.engine.work import CHUNK
-from ppsom.errors import InputError
+from ppsom.errors import InputError, check_range
 
 
 async def one_hot(index: Shared, size: int) -> Bits:

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ppsom.engine import circuits
-from ppsom.engine.arrays import AnyShared, AnyXor, Bits, Shared, SharedArray, Words, check_range
+from ppsom.engine.arrays import AnyXor, Bits, Shared, Words
+from ppsom.engine.hidden import AnyShared, SharedArray
 from ppsom.engine.sharing import hand_in
+from ppsom.errors import check_range
 
 
 async def logical_and(x: AnyXor, y: AnyXor | ArrayLike) -> AnyXor:

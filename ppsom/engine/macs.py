@@ -12,10 +12,11 @@ import math
 
 import numpy as np
 
-from ppsom.engine.arrays import Shape, Shared, concatenate
+from ppsom.engine.arrays import Shared
 from ppsom.engine.choice import Holder, scheme_of
 from ppsom.engine.compare import equal
 from ppsom.engine.guards import require
+from ppsom.engine.hidden import Shape, concatenate
 from ppsom.engine.product import PrivateMatrix, Workload
 from ppsom.engine.sharing import hand_in, restore, store
 from ppsom.engine.work import Array

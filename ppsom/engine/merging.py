@@ -14,7 +14,8 @@ from itertools import accumulate
 import numpy as np
 
 from ppsom.engine import circuits
-from ppsom.engine.arrays import Bits, Octets, concatenate
+from ppsom.engine.arrays import Bits, Octets
+from ppsom.engine.hidden import concatenate
 from ppsom.engine.work import Array
 
 _BLOCK = 16  # keys are padded to a multiple of this, with the largest key

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
+from ppsom.engine.arrays import Bits, Octets, Shared
 from ppsom.engine.clear import evaluate
 from ppsom.engine.costs import CostModel, Price, octets
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray
 from ppsom.engine.layout import Workload
 from ppsom.engine.outsider import Outsider
 from ppsom.engine.scheme import Factor

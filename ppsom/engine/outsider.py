@@ -7,8 +7,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray
+from ppsom.engine.arrays import Bits, Octets, Shared
 from ppsom.engine.costs import CostModel
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray
 from ppsom.engine.layout import Workload
 from ppsom.engine.scheme import Factor, PlainFactor
 from ppsom.engine.servers import INPUT, INPUT_SEED, STORE_SEED, Connected, from_helpers

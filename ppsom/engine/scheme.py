@@ -11,8 +11,9 @@ import numpy as np
 from attrs import define
 
 from ppsom.engine import tournament
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray, Words, concatenate, stack
+from ppsom.engine.arrays import Bits, Octets, Shared, Words
 from ppsom.engine.costs import CostModel
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray, concatenate, stack
 from ppsom.engine.layout import Layout, Span, Workload
 from ppsom.engine.work import Array, matmul
 from ppsom.errors import RunError

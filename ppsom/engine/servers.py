@@ -24,8 +24,9 @@ import trio
 from ppsom.crypto.bits import pack, unpack
 from ppsom.crypto.generator import KEY_BYTES, Generator
 from ppsom.engine import circuits
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray, concatenate
+from ppsom.engine.arrays import Bits, Octets, Shared
 from ppsom.engine.costs import is_relayed, octets
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray, concatenate
 from ppsom.engine.scheme import Scheme
 from ppsom.engine.work import Array
 from ppsom.errors import InputError, RunError

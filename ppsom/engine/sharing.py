@@ -6,9 +6,10 @@ from typing import Any, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ppsom.engine.arrays import AnyShared, Shape, Shared, SharedArray, Words
+from ppsom.engine.arrays import Shared, Words
 from ppsom.engine.choice import Holder, scheme_of
 from ppsom.engine.clear import Clear
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray
 from ppsom.engine.scheme import Scheme
 from ppsom.engine.work import Array
 from ppsom.errors import InputError

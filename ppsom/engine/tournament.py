@@ -14,7 +14,8 @@ from typing import cast
 
 import numpy as np
 
-from ppsom.engine.arrays import Bits, Shared, Words, concatenate
+from ppsom.engine.arrays import Bits, Shared, Words
+from ppsom.engine.hidden import concatenate
 from ppsom.engine.work import Array
 
 LEVEL_ROUNDS = 9

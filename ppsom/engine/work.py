@@ -17,6 +17,9 @@ CHUNK = 1 << 17
 THREAD_BYTES = 1 << 22
 """A kernel that touches less memory than this is done before a worker thread would have started."""
 
+_TERMS_BY_NUMPY = 1 << 30
+_terms = 0
+
 # glibc hands freed blocks back to the system, and faults their pages in again, until it has seen a larger one freed.
 np.empty(31 << 20, np.uint8)
 
@@ -36,7 +39,18 @@ async def in_chunks(step: Callable[..., Awaitable[Array]], *arrays: Array, size:
 
 
 def matmul(left: Array, right: Array) -> Array:
-    """`left @ right` modulo 2**64. On matrices of integers, einsum is up to twice as fast as `@`."""
+    """`left @ right` modulo 2**64: by numpy, until the process has spent as long on that as numba takes to load."""
+    global _terms
+    _terms += left.size * right.shape[-1] if right.ndim == 2 else 0
+    if _terms < _TERMS_BY_NUMPY:
+        return numpy_matmul(left, right)
+    from ppsom.engine import kernels
+
+    return kernels.matmul(left, right)
+
+
+def numpy_matmul(left: Array, right: Array) -> Array:
+    """On matrices of integers, einsum is up to twice as fast as `@`."""
     if left.ndim != 2 or right.ndim != 2 or left.shape[1] != len(right):
         return left @ right
     return np.einsum("ij,jk->ik", np.ascontiguousarray(left), np.ascontiguousarray(right))

@@ -15,7 +15,7 @@ from ppsom.task.partition import Partition
 
 if TYPE_CHECKING:
     from ppsom.engine import Shared
-    from ppsom.engine.arrays import SharedArray
+    from ppsom.engine.hidden import SharedArray
 
 
 class Audience(Enum):

@@ -17,7 +17,8 @@ from ppsom.engine.additive import pairwise, wide
 from ppsom.engine.additive.costs import Costs
 from ppsom.engine.additive.dealt import WithDealer
 from ppsom.engine.additive.scheme import Additive
-from ppsom.engine.arrays import Bits, Shared, stack
+from ppsom.engine.arrays import Bits, Shared
+from ppsom.engine.hidden import stack
 from ppsom.engine.replicated.dealing import Dealing
 from tests.engine import ideal
 from tests.planting import assert_hides

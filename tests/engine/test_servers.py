@@ -15,7 +15,6 @@ from ppsom.engine.additive.dealt import WithDealer
 from ppsom.engine.additive.scheme import Additive
 from ppsom.engine.outsider import Outsider
 from ppsom.engine.product import Layout, PrivateMatrix, Workload
-from ppsom.engine.replicated import kernels
 from ppsom.engine.replicated.dealing import Dealing
 from ppsom.engine.servers import Connected, Server
 from ppsom.errors import InputError
@@ -194,19 +193,6 @@ def test_a_reshape_is_a_view_at_an_owner_that_is_no_server_just_when_it_is_at_th
         return (await engine.publish(x)).tolist()
 
     assert ppsom.simulate(protocol, dict.fromkeys(names(4)), tolerate=1).outputs["p4"] == [[1, 9], [2, 4]]
-
-
-def test_the_compiled_matrix_product_reads_only_arrays_of_words():
-    left, right = np.ones((4, 3), np.uint8), np.ones((3, 16), np.uint64)
-    assert (kernels.matmul(left, right) == 3).all() and (kernels.matmul(right.T, left.T) == 3).all()
-
-
-@pytest.mark.parametrize("shape", [(4, 1, 16), (5, 257, 17), (9, 600, 1030), (3, 5, 40), (8, 0, 16)])
-def test_the_compiled_matrix_product(shape):
-    rng = np.random.default_rng(1)
-    left = rng.integers(2**64, size=shape[1::-1], dtype=np.uint64).T
-    right = rng.integers(2**64, size=(shape[1], shape[2] + 3), dtype=np.uint64)[::-1, 3:]
-    assert np.array_equal(kernels.matmul(left, right), left @ right)
 
 
 @pytest.mark.parametrize(

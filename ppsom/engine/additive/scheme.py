@@ -18,7 +18,8 @@ from ppsom.engine.additive import carry_chain, pairwise, subgroups
 from ppsom.engine.additive.costs import MOST_FAN, Costs
 from ppsom.engine.additive.product.choice import factor, side_by_side
 from ppsom.engine.additive.source import Source
-from ppsom.engine.arrays import Bits, Octets, Shared, Words, stack
+from ppsom.engine.arrays import Bits, Octets, Shared, Words
+from ppsom.engine.hidden import stack
 from ppsom.engine.layout import Layout, Workload
 from ppsom.engine.scheme import Factor
 from ppsom.engine.servers import Server, Streams, among

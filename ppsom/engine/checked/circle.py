@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ppsom.crypto.generator import KEY_BYTES, Generator
-from ppsom.engine.arrays import Shape
+from ppsom.engine.hidden import Shape
 from ppsom.engine.servers import Streams, draw_mask
 from ppsom.engine.work import Array
 from ppsom.errors import Cheating

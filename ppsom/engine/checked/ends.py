@@ -11,8 +11,9 @@ from typing import cast
 import numpy as np
 
 from ppsom.crypto.generator import Generator
-from ppsom.engine.arrays import AnyShared, Shape, Shared, SharedArray
+from ppsom.engine.arrays import Shared
 from ppsom.engine.checked.circle import check_digest
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray
 from ppsom.engine.outsider import Outsider
 from ppsom.engine.servers import INPUT, INPUT_SEED, STORE, Connected
 from ppsom.engine.tournament import marked

@@ -15,10 +15,10 @@ import numpy as np
 from attrs import frozen
 
 from ppsom.crypto.generator import Generator
-from ppsom.engine.arrays import Shape
 from ppsom.engine.checked.circle import Circle, check_digest, send_digest
 from ppsom.engine.checked.costs import BLOCKS
 from ppsom.engine.checked.kernels import Wide, combined, dots, minus, products
+from ppsom.engine.hidden import Shape
 from ppsom.engine.work import Array, run_kernel
 from ppsom.errors import Cheating
 

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from ppsom.crypto.generator import Generator
-from ppsom.engine import circuits
-from ppsom.engine.arrays import AnyShared, Bits, Octets, Shape, Shared, SharedArray, Words, concatenate, stack
+from ppsom.engine import circuits, kernels
+from ppsom.engine.arrays import Bits, Octets, Shared, Words
 from ppsom.engine.checked.ands import Ands
 from ppsom.engine.checked.circle import Circle, check_digest, send_digest
 from ppsom.engine.checked.costs import AND_BATCH, PRODUCT_BATCH, CheckedCosts
 from ppsom.engine.checked.ends import LAST, Careful
 from ppsom.engine.checked.products import Entrywise, Matrices, Products
+from ppsom.engine.hidden import AnyShared, Shape, SharedArray, concatenate, stack
 from ppsom.engine.layout import Workload
-from ppsom.engine.replicated import kernels
 from ppsom.engine.scheme import Factor, PlainFactor
 from ppsom.engine.servers import INPUT, INPUT_SEED, Server
 from ppsom.engine.work import Array

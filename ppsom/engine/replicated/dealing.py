@@ -14,7 +14,8 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from ppsom.engine.arrays import Bits, Octets, Shape, Shared, Words, concatenate, stack
+from ppsom.engine.arrays import Bits, Octets, Shared, Words
+from ppsom.engine.hidden import Shape, concatenate, stack
 from ppsom.engine.replicated import kernels
 from ppsom.engine.replicated.costs import DIGIT_BITS, MONOMIALS, ReplicatedCosts, digit_count
 from ppsom.engine.replicated.scheme import Replicated

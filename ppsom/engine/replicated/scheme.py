@@ -10,9 +10,10 @@ Breaks: any two servers together hold every value.
 import numpy as np
 from attrs import define
 
-from ppsom.engine.arrays import AnyShared, Octets, Shared, concatenate
+from ppsom.engine import kernels
+from ppsom.engine.arrays import Octets, Shared
+from ppsom.engine.hidden import AnyShared, concatenate
 from ppsom.engine.layout import Span, Workload
-from ppsom.engine.replicated import kernels
 from ppsom.engine.servers import Server, Streams, one_at_a_time
 from ppsom.engine.work import Array, run_kernel
 from ppsom.errors import InputError
