@@ -66,7 +66,9 @@ def size(count: float) -> str:
 def brief(value: Any, width: int = 120, digits: int = 5) -> str:
     """The beginning of a payload. The work is bounded by `width`, however large the payload is."""
     if isinstance(value, np.ndarray):
-        start = _listed((brief(item, width, digits) for item in value.flat), width)
+        items = value.flat[: width // 2 + 2]
+        whole = value.dtype.kind in "biu"  # the bulk of a transcript
+        start = _listed(map(str, items.tolist()) if whole else (brief(item, width, digits) for item in items), width)
         text = f"{value.dtype.name} {'×'.join(map(str, value.shape))} [{start}]"
     elif isinstance(value, np.generic):
         return brief(value.item(), width, digits)

@@ -7,7 +7,6 @@ from typing import Any
 from ppsom.cli import console
 from ppsom.errors import InputError
 from ppsom.report.writing import write_report
-from ppsom.scenario.auditing import coalition_of
 from ppsom.scenario.loading import blaming
 from ppsom.scenario.sweep import sweep
 from ppsom.scenario.sweep.grid import parse_values
@@ -26,7 +25,7 @@ def main(args: argparse.Namespace) -> int:
             repeats=args.repeats,
             overrides=console.overrides(args),
             audit=args.audit,
-            coalitions=[coalition_of(names) for names in args.coalition or ()],
+            coalitions=args.coalition,
             attacks=args.attack,
             membership=args.membership,
             keep_runs=args.keep_runs,

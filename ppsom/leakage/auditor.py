@@ -1,6 +1,6 @@
 """Trying attacks from the view of each coalition, on one run and across two."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -34,7 +34,9 @@ def audit_record(
     findings: list[Finding] = []
     tried: list[Coalition] = []
     unprotected: list[Coalition] = []
-    for done, view in enumerate(_views(run, chosen), 1):
+    view_of = _viewer(run)
+    for done, members in enumerate(chosen, 1):
+        view = view_of(members)
         if view.coalition not in tried:
             tried.append(view.coalition)
             found = _try(attacks, [_Forms.of(view, task)], [world], task)
@@ -45,6 +47,7 @@ def audit_record(
                 notes.append(
                     f"The view of {named(view.coalition)} was cut to its first {len(view.messages):,} messages."
                 )
+        del view  # before the next is read, since each may be large
         if progress:
             progress(done, len(chosen))
     made = {finding.attack for finding in findings}
@@ -115,14 +118,16 @@ def _can_unmask(view: View) -> bool:
     return not is_tolerated(view.public, [name for name in view.coalition if not (idle and name == DEALER)])
 
 
-def _views(run: Record, coalitions: Sequence[Iterable[str]]) -> Iterator[View]:
-    """Each coalition's view. A transcript that would fit in one view is read only once."""
+def _viewer(run: Record) -> Callable[[Iterable[str]], View]:
+    """What gives a coalition's view. A transcript that would fit in one view is read only once."""
     if run.cost.bytes > VIEW_BYTES:
-        yield from map(run.view, coalitions)
-        return
+        return run.view
     messages = tuple(run.transcript)
-    for coalition in coalitions:
+
+    def view_of(coalition: Iterable[str]) -> View:
         view = run.view(coalition, most_bytes=0)
         members = set(view.coalition)
         seen = tuple(message for message in messages if message.sender in members or message.receiver in members)
-        yield attrs.evolve(view, messages=seen, complete=True)
+        return attrs.evolve(view, messages=seen, complete=True)
+
+    return view_of

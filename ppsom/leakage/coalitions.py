@@ -47,7 +47,7 @@ def _at_the_threshold(public: Public) -> Iterator[set[str]]:
     others = [name for name in public.parties if name not in servers]
     for some in islice(combinations(servers, public.tolerate), SETS_OF_SERVERS):
         largest = {*some, *others}
-        yield largest if parties - largest else largest - {others[-1]}
+        yield largest if parties - largest else largest - {(others or public.parties)[-1]}
     for some in (*islice(combinations(servers, public.tolerate + 1), SETS_OF_SERVERS), servers):
         if parties.difference(some):
             yield set(some)

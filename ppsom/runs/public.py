@@ -1,12 +1,14 @@
 """What everybody knows about a run."""
 
-from typing import Annotated, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 import attrs
 from msgspec import Meta
 
 from ppsom.errors import InputError
-from ppsom.tables.spelling import Choice
+
+if TYPE_CHECKING:  # opening a run needs no reader of tables
+    from ppsom.tables.spelling import Choice
 
 DEALER, MINER, MATCHER, BOX = "dealer", "miner", "matcher", "box"
 HELPERS = (DEALER, MINER, MATCHER, BOX)
@@ -52,7 +54,7 @@ class Public(Generic[P, S]):
     adversary: str = "passive"
     privacy: Privacy | None = attrs.field(default=None, converter=_privacy)
     seed: int = 0
-    spelling: Choice = None
+    spelling: "Choice" = None
     open: tuple[str, ...] = attrs.field(default=(), converter=_names)
     params: P = attrs.field(factory=dict)  # type: ignore[assignment]
     sizes: dict[str, S] = attrs.Factory(dict)

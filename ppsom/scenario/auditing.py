@@ -46,7 +46,7 @@ def audit(
     own = [as_attack(attack) for attack in ([attacks] if isinstance(attacks, str) or callable(attacks) else attacks)]
     chosen = None
     if coalitions is not None:
-        chosen = [coalition_of(members) for members in ([coalitions] if isinstance(coalitions, str) else coalitions)]
+        chosen = coalitions_of(coalitions)
         if not chosen:
             raise InputError("coalitions is empty; leave it out to try those worth trying")
         if any(set(members) >= set(record.public.parties) for members in chosen for record in records):
@@ -82,7 +82,7 @@ class _Audited:
 
 
 def _attacks_on(record: Record, task: Task | None) -> list[Attack]:
-    pooling = [pooled_input] if "plain/input" in record.transcript.costs("tag") else []
+    pooling = [pooled_input] if record.public.protocol == "plain" else []
     return [*pooling, *(map(as_attack, task.attacks) if task else ())]
 
 
@@ -194,8 +194,12 @@ def _check_folder(run: Run) -> None:
         )
 
 
-def coalition_of(members: str | Iterable[str]) -> list[str]:
-    return [name.strip() for name in members.split(",")] if isinstance(members, str) else list(members)
+def coalitions_of(given: Iterable[str | Iterable[str]]) -> list[list[str]]:
+    """Each is a list of names, or a string such as "alice,bob". A lone string is one coalition."""
+    return [
+        [name.strip() for name in members.split(",")] if isinstance(members, str) else list(members)
+        for members in ([given] if isinstance(given, str) else given)
+    ]
 
 
 def as_attack(given: Guesser | str) -> Attack:

@@ -63,14 +63,18 @@ def cheat_names(scenario: Scenario) -> dict[str, str]:
     }
 
 
-def keep_code(scenario: Scenario, folder: Path) -> None:
-    """Copy the files beside the scenario that hold its task and cheats, so that a replay needs only the run folder."""
+def code_files(scenario: Scenario) -> dict[str, Path]:
+    """The files beside the scenario that hold its task and cheats, by the name under which a run folder keeps them."""
     files = {layout.CODE: task_file(scenario)}
     for party, name in cheat_names(scenario).items():
         files[layout.CHEAT_CODE.format(party)] = module_file(name, scenario.folder)
-    for kept, file in files.items():
-        if file:
-            shutil.copyfile(file, folder / kept)
+    return {kept: file for kept, file in files.items() if file}
+
+
+def keep_code(scenario: Scenario, folder: Path) -> None:
+    """So that a replay needs only the run folder."""
+    for kept, file in code_files(scenario).items():
+        shutil.copyfile(file, folder / kept)
 
 
 def task_of(coroutine: Any) -> Task:

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ INDEX_FILE, PAYLOAD_FILE = "transcript.sqlite", "payloads.bin"
 HEADER = ("number", "sender", "receiver", "tag", "phase", "step", "round", "size")
 SCHEMA = """CREATE TABLE message (number INTEGER PRIMARY KEY, sender TEXT, receiver TEXT, tag TEXT, phase TEXT,
     step INTEGER, round INTEGER, size INTEGER, start INTEGER)"""
+_MOST_TEXTS = 4096
 _GROUPS = {
     "sender": "sender",
     "receiver": "receiver",
@@ -36,6 +38,8 @@ class Transcript:
 
     def __init__(self, index: sqlite3.Connection, payloads: IO[bytes] | None) -> None:
         self._index, self._payloads, self._lock = index, payloads, threading.Lock()
+        self._length = payloads.seek(0, 2) if payloads else 0
+        index.text_factory = lru_cache(_MOST_TEXTS)(bytes.decode)  # so that messages share their names and tags
         weakref.finalize(self, index.close)
         if payloads:
             weakref.finalize(self, payloads.close)
@@ -120,7 +124,7 @@ class Transcript:
     def _query(self, sql: str, *values: Any) -> Iterator[tuple[Any, ...]]:
         try:
             yield from self._index.execute(sql, values)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise InputError(f"the transcript's index is damaged: {error}") from None
 
     def _message(self, row: tuple[Any, ...], with_payload: bool) -> Message:
@@ -128,7 +132,9 @@ class Transcript:
         data = None
         if with_payload and self._payloads:
             with self._lock:
-                if not 0 <= start <= start + size <= self._payloads.seek(0, 2):
+                if start + size > self._length:  # the run may still be going
+                    self._length = self._payloads.seek(0, 2)
+                if not 0 <= start <= start + size <= self._length:
                     raise InputError(
                         f"{PAYLOAD_FILE} is missing or cut short: it lacks message {number}. Restore it, or to go on"
                         ' without payloads, remove it and set "record": "headers" in public.json'

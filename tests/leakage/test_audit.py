@@ -38,6 +38,11 @@ def test_helpers_collude_but_the_box_does_not():
     assert chosen == [("p1",), ("p2",), ("dealer",), ("p1", "dealer"), ("p2", "dealer")]
 
 
+def test_a_party_is_left_to_attack_where_all_of_them_together_are_tolerated():
+    chosen, _ = worth_trying(Public(parties=names(2), helpers=("cloud",), asked_servers=("p1", "p2", "cloud")))
+    assert chosen == [("p1",), ("p2",), ("cloud",), ("p1", "cloud"), ("p2", "cloud")]
+
+
 def test_exactly_the_coalitions_with_the_first_party_read_the_summands(run):
     found = ppsom.audit(run.path)
     assert {(f.coalition, f.victim) for f in found.leaks} == {

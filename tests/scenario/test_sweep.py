@@ -109,6 +109,27 @@ def test_results_of_other_data_or_code_are_neither_reused_nor_overwritten(own, o
     assert (out / "results.csv").read_bytes() == before
 
 
+def test_results_of_another_cheat_are_not_reused(own, out):
+    own.write_text(OWN + 'cheat = [{party = "a", code = "sly:idle"}]')
+    own.with_name("sly.py").write_text("def idle(me, message): pass")
+    sweep(own, {}, out, jobs=1)
+    own.with_name("sly.py").write_text("def idle(me, message): message.payload = 0")
+    with pytest.raises(ppsom.InputError, match="not in this sweep"):
+        sweep(own, {}, out, jobs=1)
+
+
+def test_a_cheat_may_be_a_function(out):
+    parties = [{"name": name, "input": 1} for name in ("a", "b", "c")]
+    scenario = {"task": "sum", "party": parties, "cheat": [{"party": "a", "code": lambda me, message: None}]}
+    assert [row["status"] for row in sweep(scenario, {}, out, jobs=1).rows] == ["done"]
+
+
+def test_coalitions_are_named_as_for_an_audit(out):
+    parties = [{"name": name, "input": 1.5} for name in ("ash", "birch", "cedar")]
+    done = sweep({"task": "sum", "protocol": "plain", "party": parties}, {}, out, coalitions=["ash,birch"], jobs=1)
+    assert {row["coalition"] for row in done.rows} == {"ash,birch"}
+
+
 def test_a_failed_cell_loses_no_other_and_is_tried_again(own, out, capsys):
     command = ["sweep", str(own), "--vary", "params.how=raise,well", "--vary", "preprocessing=ot,nonsense"]
     for _ in range(2):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
+from typing import Any
 
 import attrs
 import numpy as np
@@ -13,6 +14,7 @@ from ppsom.leakage.distinguisher.snapshot import Words
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
+ALL_BITS = ~np.uint64(0)
 _HUGE = 1e150
 
 
@@ -84,6 +86,15 @@ class Runs:
         distances = (words - self.a[0, columns]).view(np.int64)
         return np.where(self.layout.real[columns], floats, distances)
 
+    def lanes(self, columns: Columns) -> Words:
+        """For each of these words, the bits of it that vary in the first world."""
+        return np.asarray(np.bitwise_or.reduce(self.a[:, columns] ^ self.a[0, columns], axis=0))
+
+    def constant(self, kind: str, columns: Columns, total: Callable[[Words], NDArray[Any]]) -> Clue:
+        """The clue that `total` of a view is what it was in the first run."""
+        first = total(self.a[:1])
+        return Clue(kind, columns, lambda views: total(views) == first)
+
     def _anywhere(self, flags: Flags) -> Flags:
         """The columns that are flagged in some run. The lowest word of an integer stands for all of it."""
         columns: Flags = np.asarray(flags.any(axis=0))
@@ -100,6 +111,12 @@ def odd_words(count: int) -> Words:
 def first_of_each(keys: ArrayLike) -> Columns:
     """The positions, in order, at which a key appears for the first time."""
     return np.sort(np.unique(np.asarray(keys), return_index=True)[1])
+
+
+def set_bits(words: Words) -> tuple[Columns, Words]:
+    """For each bit that is 1, the place of its word and its own place in that."""
+    word, bit = np.nonzero(words[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1))
+    return word, bit.astype(np.uint64)
 
 
 def surprise(in_a: Flags, in_b: Flags) -> Floats:

@@ -58,8 +58,6 @@ class Features:
         return np.nan_to_num([by_trial.get(trial, absent) for trial in range(self._trials)], posinf=0, neginf=0)
 
     def _gaps_to(self, table: Mapping[str, Any]) -> Floats | None:
-        from scipy.spatial.distance import cdist
-
         names = [name for name in self._targets if name in table and np.asarray(table[name]).dtype.kind in "fiu"]
         if not names:
             return None
@@ -69,6 +67,8 @@ class Features:
             return None
         rows = np.column_stack([self._targets[name] / self._spreads[name] for name in names])
         rows = np.where(np.isnan(rows), lines.mean(axis=0), rows)
+        from scipy.spatial.distance import cdist  # slow to import
+
         return np.log(cdist(rows, lines).min(axis=1) + _NEAREST)
 
 

@@ -3,7 +3,8 @@
 import attrs
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
+
+from ppsom.leakage.scoring.score import p_of_gain
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -47,17 +48,20 @@ def rates(ratios: Floats, is_in: Flags) -> Rates:
     """Rows of one trial are not independent, so the interval and the test are over trials."""
     random = np.random.default_rng(0)
     ratios = ratios + random.uniform(0, 1e-9, ratios.shape)  # ties then fall at chance
+    ins, outs = ([own[chosen] for own, chosen in zip(ratios, case)] for case in (is_in, ~is_in))
 
-    def positive(trials: NDArray[np.intp]) -> Flags:
-        return ratios[trials] > np.quantile(ratios[trials][~is_in[trials]], 1 - FALSE_POSITIVES)
+    def threshold(trials: NDArray[np.intp]) -> float:
+        return np.quantile(np.concatenate([outs[trial] for trial in trials]), 1 - FALSE_POSITIVES, overwrite_input=True)
+
+    def found(trials: NDArray[np.intp]) -> float:
+        return float(np.mean(np.concatenate([ins[trial] for trial in trials]) > threshold(trials)))
 
     every = np.arange(len(ratios))
-    called = positive(every)
-    again = [positive(trials)[is_in[trials]].mean() for trials in random.choice(every, (_RESAMPLES, len(every)))]
+    called = ratios > threshold(every)
+    again = [found(trials) for trials in random.choice(every, (_RESAMPLES, len(every)))]
     low, high = np.quantile(again, [0.025, 0.975]).tolist()
     gain = _share(called, is_in, axis=1) - _share(called, ~is_in, axis=1)
-    t = gain.mean() * np.sqrt(len(gain)) / max(gain.std(ddof=1), 1e-12)
-    return Rates(float(called[is_in].mean()), (low, high), float(stdtr(len(gain) - 1, -t)), _share(called, is_in, 0))
+    return Rates(float(called[is_in].mean()), (low, high), p_of_gain(gain), _share(called, is_in, 0))
 
 
 def _share(called: Flags, among: Flags, axis: int) -> Floats:

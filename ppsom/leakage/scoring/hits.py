@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc
 
 from ppsom.leakage.attack import Guess
 from ppsom.leakage.findings import Example
@@ -105,6 +104,8 @@ def _tolerance(true: Floats, ranges: Floats, exactly: float) -> Floats:
 
 
 def _tested(right: int, items: int, total: int, rates: list[Any], examples: list[Example]) -> Score:
+    from scipy.special import bdtrc  # slow to import
+
     baseline = float(max(rates))
     p_value = float(bdtrc(right - 1, items, baseline)) if right else 1.0
     return Score(right / max(items, 1), baseline, p_value, items, total, tuple(examples))

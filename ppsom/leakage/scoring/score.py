@@ -32,6 +32,13 @@ class Score:
         return self.recovered >= self.baseline + MARGIN and self.p_value < LEVEL
 
 
+def p_of_gain(gain: NDArray[np.float64]) -> float:
+    """The one-sided p-value of a t-test that these paired differences have a mean above 0."""
+    from scipy.special import stdtr  # slow to import
+
+    return float(stdtr(len(gain) - 1, -gain.mean() * np.sqrt(len(gain)) / max(gain.std(ddof=1), 1e-12)))
+
+
 def table(values: Any) -> NDArray[np.float64]:
     """A number, vector or table as rows x columns."""
     array = np.asarray(values, dtype=np.float64)

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
 
 from ppsom.leakage.attack import Guess
-from ppsom.leakage.scoring.score import EXAMPLES, Score, check_shape, example, positions, table
+from ppsom.leakage.scoring.score import EXAMPLES, Score, check_shape, example, p_of_gain, positions, table
 from ppsom.leakage.truth import Truth
 
 FOLDS = 5
@@ -42,22 +41,22 @@ def explained(guess: Guess, truth: Truth) -> Score:
     ours, blind = errors(guessed), errors(mean)
     if guess.baseline is not None:
         blind = min(blind, errors(predicted(guess.baseline)), key=np.sum)
-    gain = blind - ours
-    t = gain.mean() * np.sqrt(len(gain)) / max(gain.std(ddof=1), 1e-12)
     examples = tuple(example(truth, int(at[i]), true[i], guessed[i]) for i in range(EXAMPLES))
     recovered, baseline = (float(max(1 - error.mean(), 0)) for error in (ours, blind))
-    return Score(recovered, baseline, float(stdtr(len(gain) - 1, -t)), len(true), len(whole), examples)
+    return Score(recovered, baseline, p_of_gain(blind - ours), len(true), len(whole), examples)
 
 
 def _cross_validated(regressors: Floats, true: Floats) -> Floats:
     """Each row as predicted by a ridge regression that was fitted without it."""
     spread = regressors.std(axis=0)
-    regressors = regressors / np.where(spread > 0, spread, 1)
+    inputs, middle = (regressors - regressors.mean(axis=0)) / np.where(spread > 0, spread, 1), true.mean(axis=0)
+    inputs = np.column_stack([np.ones(len(true)), inputs])  # the intercept, which has no penalty
+    penalty = _RIDGE * np.diag(np.arange(inputs.shape[1]) > 0)
+    gram, moments = inputs.T @ inputs + penalty, inputs.T @ (true - middle)
     fold = np.random.default_rng(0).permutation(len(true)) % FOLDS
     guessed = np.empty_like(true)
-    for held_out in range(FOLDS):
-        known = fold != held_out
-        centred, offset = regressors - regressors[known].mean(axis=0), true[known].mean(axis=0)
-        gram = centred[known].T @ centred[known] + _RIDGE * np.eye(centred.shape[1])
-        guessed[~known] = offset + centred[~known] @ np.linalg.solve(gram, centred[known].T @ (true[known] - offset))
+    for held_out in (fold == number for number in range(FOLDS)):
+        own = inputs[held_out]
+        weights = np.linalg.solve(gram - own.T @ own, moments - own.T @ (true[held_out] - middle))
+        guessed[held_out] = middle + own @ weights
     return guessed

@@ -1,7 +1,7 @@
 """`ppsom.sweep`: run a scenario over a grid of settings, into one tidy table."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import attrs
 
 from ppsom.errors import InputError
 from ppsom.runtime.party import Progress
+from ppsom.scenario.auditing import coalitions_of
 from ppsom.scenario.loading import Source
 from ppsom.scenario.sweep.cell import Row
 from ppsom.scenario.sweep.folder import SweepFolder
@@ -44,7 +45,7 @@ def sweep(
     repeats: int = 1,
     overrides: Mapping[str, Any] | None = None,
     audit: bool = False,
-    coalitions: Sequence[Sequence[str]] | None = None,
+    coalitions: Iterable[str | Iterable[str]] | None = None,
     attacks: Sequence[str] = (),
     membership: bool = False,
     keep_runs: bool = False,
@@ -62,9 +63,8 @@ def sweep(
     attacks = (attacks,) if isinstance(attacks, str) else tuple(attacks)
     if not all(isinstance(name, str) for name in attacks):
         raise InputError('a sweep\'s attacks run in other processes, so give each as "module:function"')
-    wishes = Wishes(
-        bool(audit or coalitions or attacks or membership), coalitions or None, keep_runs, attacks, membership
-    )
+    chosen = coalitions_of(coalitions or ())
+    wishes = Wishes(bool(audit or chosen or attacks or membership), chosen or None, keep_runs, attacks, membership)
     cells = plan_cells(scenario, vary, repeats, overrides or {}, wishes)
     folder = SweepFolder(Path(out), cells, wishes)
     resumed = len(folder.rows)

@@ -147,8 +147,8 @@ def _digest(scenario: Scenario, job: Job, more: Any) -> str:
     keys = scenario.keys
     network = keys.network and attrs.asdict(keys.network)
     settings = [attrs.asdict(job.public), network, [attrs.asdict(fault) for fault in keys.fault], keys.record, more]
-    settings += [attrs.astuple(cheat) for cheat in keys.cheat]
+    settings += own_code.cheat_names(scenario).items()
     digest = hashlib.sha256(to_json(settings).encode() + encode(job.payloads))
-    if file := own_code.task_file(scenario):
+    for file in own_code.code_files(scenario).values():
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]

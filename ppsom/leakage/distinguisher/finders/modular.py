@@ -69,9 +69,8 @@ class _Search:
         def total(views: Words) -> Integers:
             return np.asarray(terms.values(read(views), np.multiply, 1) @ weights.astype(object) % modulus)
 
-        constant = total(self._runs.a[:1])
         kind = "modular-linear" if self._degree == 1 else "modular-quadratic"
-        return Clue(kind, columns[terms.used], lambda views: total(views) == constant)
+        return self._runs.constant(kind, columns[terms.used], total)
 
     def _values(self, views: Words) -> Integers:
         numbers = _reduced(self._read(views), self._modulus)

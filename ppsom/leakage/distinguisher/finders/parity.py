@@ -6,12 +6,11 @@ import numpy as np
 
 from ppsom.leakage.distinguisher.finders.terms import Terms, variables_for, window_count
 from ppsom.leakage.distinguisher.finders.windows import windows
-from ppsom.leakage.distinguisher.runs import Clue, Columns, Runs
+from ppsom.leakage.distinguisher.runs import ALL_BITS, Clue, Columns, Runs, set_bits
 from ppsom.leakage.distinguisher.snapshot import Words
 
 _TERMS = 120
 _SPARE_BITS = 10
-_ALL = ~np.uint64(0)
 
 
 def bit_relations(runs: Runs) -> Iterator[Clue]:
@@ -28,15 +27,13 @@ def bit_relations(runs: Runs) -> Iterator[Clue]:
 
 def _across_lanes(runs: Runs, columns: Columns, most: int) -> Iterator[Clue]:
     """Take each bit of the first words as a variable of its own."""
-    lanes = np.bitwise_or.reduce(runs.a[:, columns] ^ runs.a[0, columns], axis=0)
-    word, lane = np.nonzero(lanes[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1))
-    shifts = lane[:most].astype(np.uint64)
-    yield from _solve(runs, columns[None, word[:most]], lambda values: values >> shifts & np.uint64(1), 1)
+    word, shifts = set_bits(runs.lanes(columns))
+    yield from _solve(runs, columns[None, word[:most]], lambda values: values >> shifts[:most] & np.uint64(1), 1)
 
 
 def _solve(runs: Runs, window: Columns, read: Callable[[Words], Words], degree: int) -> Iterator[Clue]:
     terms = Terms.of(window.shape[1], degree)
-    a, b = (terms.values(read(v[:, window]), np.bitwise_and, _ALL) for v in (runs.a, runs.b))
+    a, b = (terms.values(read(v[:, window]), np.bitwise_and, ALL_BITS) for v in (runs.a, runs.b))
     chosen = _broken_relation(a ^ a[0], b ^ a[0])
     if chosen is None:
         return
@@ -44,12 +41,11 @@ def _solve(runs: Runs, window: Columns, read: Callable[[Words], Words], degree: 
     columns, terms = window[broken.argmax()], terms.only(chosen)
 
     def total(views: Words) -> Words:
-        values = terms.values(read(views[:, columns]), np.bitwise_and, _ALL)
+        values = terms.values(read(views[:, columns]), np.bitwise_and, ALL_BITS)
         return np.asarray(np.bitwise_xor.reduce(values, axis=1))
 
-    constant = total(runs.a[:1])
     kind = "xor" if degree == 1 else "bit-quadratic"
-    yield Clue(kind, columns[terms.used], lambda views: total(views) == constant)
+    yield runs.constant(kind, columns[terms.used], total)
 
 
 def _broken_relation(a: Words, b: Words) -> Columns | None:

@@ -34,9 +34,8 @@ def _solve(runs: Runs, window: Columns, degree: int) -> Iterator[Clue]:
     def total(views: Words) -> Words:
         return np.asarray(terms.values(views[:, columns], np.multiply, 1) @ weights)
 
-    constant = total(runs.a[:1])
     kind = "ring-linear" if degree == 1 else "ring-quadratic"
-    yield Clue(kind, columns[terms.used], lambda views: total(views) == constant)
+    yield runs.constant(kind, columns[terms.used], total)
 
 
 def kernel(samples: Words) -> Words:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ppsom.leakage.distinguisher.runs import Clue, Columns, Runs, first_of_each, odd_words
+from ppsom.leakage.distinguisher.runs import ALL_BITS, Clue, Columns, Runs, first_of_each, odd_words, set_bits
 from ppsom.leakage.distinguisher.snapshot import Words
 
 _COMBINATIONS_PER_RUN = 1 << 14
@@ -17,14 +17,12 @@ _MOST_COMBINATIONS = 1 << 20
 _PRINT_BITS = 44
 _BEST = 4
 _FOLDED_AT_ONCE = 1 << 11
-_ALL = ~np.uint64(0)
 
 
 def short_sums(runs: Runs) -> Iterator[Clue]:
     def clue(columns: Columns, signs: Columns) -> Clue:
         weights = signs.astype(np.uint64)
-        constant = runs.a[0, columns] @ weights
-        return Clue("sum", columns, lambda views: views[:, columns] @ weights == constant)
+        return runs.constant("sum", columns, lambda views: views[:, columns] @ weights)
 
     columns = _wide_words(runs)
     a, b = runs.a[:, columns], runs.b[:, columns]
@@ -35,17 +33,17 @@ def short_sums(runs: Runs) -> Iterator[Clue]:
 
 def short_xors(runs: Runs) -> Iterator[Clue]:
     columns = _wide_words(runs)
-    yield from _xors(runs, columns, np.zeros(len(columns), np.uint64), _ALL, _budget(runs))
+    yield from _xors(runs, columns, np.zeros(len(columns), np.uint64), ALL_BITS, _budget(runs))
 
 
 def short_parities(runs: Runs) -> Iterator[Clue]:
     """The same over single bits, however they are packed. A bit's print has one bit per run."""
     budget = min(_budget(runs), 1 << (min(len(runs), 64) - 3) // 2)
     columns = _live_words(runs)[:budget]
-    lanes = np.bitwise_or.reduce(runs.a[:, columns] ^ runs.a[0, columns], axis=0)
+    lanes = runs.lanes(columns)
     kept = np.cumsum(np.bitwise_count(lanes)) <= budget // 2
-    word, shift = np.nonzero(lanes[kept, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1))
-    yield from _xors(runs, columns[word], shift.astype(np.uint64), np.uint64(1), budget)
+    word, shifts = set_bits(lanes[kept])
+    yield from _xors(runs, columns[word], shifts, np.uint64(1), budget)
 
 
 def _xors(runs: Runs, columns: Columns, shifts: Words, mask: np.uint64, budget: int) -> Iterator[Clue]:
@@ -53,8 +51,7 @@ def _xors(runs: Runs, columns: Columns, shifts: Words, mask: np.uint64, budget: 
         def total(views: Words) -> Words:
             return np.asarray(np.bitwise_xor.reduce(views[:, columns[at]] >> shifts[at], 1) & mask)
 
-        constant = total(runs.a[:1])
-        return Clue("xor", columns[at], lambda views: total(views) == constant)
+        return runs.constant("xor", columns[at], total)
 
     prints, gaps = np.empty((2, len(columns)), np.uint64)
     for start in range(0, len(columns), _FOLDED_AT_ONCE):

@@ -29,7 +29,7 @@ def repeated_values(runs: Runs) -> Iterator[Clue]:
     # An item's size or presence explains most. A bit may well have been constant by chance, so it comes last.
     strong = strong[np.lexsort(((modes | b[0])[strong] <= 1, ~runs.layout.form[columns[strong]], -strength[strong]))]
     for found in strong[first_of_each(runs.layout.item_of[columns[strong]])]:
-        yield _equals(columns[found], modes[found])
+        yield _among("value", columns[found], modes[[found]])
 
 
 def skewed_values(runs: Runs) -> Iterator[Clue]:
@@ -54,7 +54,3 @@ def skewed_values(runs: Runs) -> Iterator[Clue]:
 
 def _among(kind: str, column: int, values: Words) -> Clue:
     return Clue(kind, column, lambda views: np.isin(views[:, column], values))
-
-
-def _equals(column: int, value: np.uint64) -> Clue:
-    return Clue("value", column, lambda views: views[:, column] == value)
