@@ -37,7 +37,7 @@ partition = "vertical"
 protocol = "plain"
 open = ["cells", "codebook"]
 params = {shape = [2, 2], epochs = 1, label = "species"}
-split = {data = "iris.csv", parties = 2, rows = [30, 70]}
+split = {data = "iris.csv", id = "id", parties = 2, rows = [30, 70]}
 """
 
 
