@@ -18,7 +18,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return partial(kernel, **options)
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     with suppress(RuntimeError):  # numba found no folder for its cache
         compiled._cache = _MachineCode(function)
     return compiled

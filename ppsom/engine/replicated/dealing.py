@@ -216,7 +216,9 @@ class Dealing(Replicated):
 
     def _share(self, received: Array | None, shape: Shape) -> Array:
         """Of what the first server deals: the third has `received` its share, and the second draws its own."""
-        return self._mask(self.servers[0], shape) if received is None else received
+        share = self._mask(self.servers[0], shape) if received is None else received
+        share.flags.writeable = False  # as what is received is, so that a kernel is compiled only once for both
+        return share
 
     async def _swap(self, tag: str, masked: Array) -> Array:
         """Between the second server and the third."""
