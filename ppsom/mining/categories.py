@@ -54,6 +54,11 @@ class Column:
     values: list[str]
     codes: Codes
 
+    @classmethod
+    def of(cls, cells: Sequence[str | None]) -> "Column":
+        places = {cell: place for place, cell in enumerate(sorted(set(cells), key=lambda cell: cell or GAP))}
+        return cls([cell or GAP for cell in places], np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)))
+
 
 Columns = dict[str, Column]
 
@@ -69,7 +74,7 @@ class Rows:
         return {name: [column.values[code] for code in column.codes] for name, column in self.columns.items()}
 
     def with_text(self, columns: dict[str, list[str]]) -> "Rows":
-        return Rows({name: _column(cells) for name, cells in columns.items()}, self.test)
+        return Rows({name: Column.of(cells) for name, cells in columns.items()}, self.test)
 
 
 @attrs.frozen
@@ -96,7 +101,9 @@ def prepare(holding: Holding, public: Public[CategoryParams, Sizes]) -> Prepared
         file = holding.read("test")
         file.refuse_empty_rows()
         labelled = names[-1] in file and None not in file.text(names[-1])
-        test = {name: _column(file.categories(name, holding.spelling)) for name in (names if labelled else names[:-1])}
+        test = {
+            name: Column.of(file.categories(name, holding.spelling)) for name in (names if labelled else names[:-1])
+        }
     return Prepared(Rows(columns, test), Sizes(len(table), names))
 
 
@@ -112,6 +119,11 @@ def listed(public: Public[CategoryParams, Sizes], names: Sequence[str]) -> Level
         name: list(dict.fromkeys(GAP if value in GAPS else value for value in values))
         for name, values in listed_levels(public, names).items()
     }
+
+
+def with_listed(public: Public[CategoryParams, Sizes], names: Sequence[str], found: Levels) -> Levels:
+    """The levels of all `names`, in that order, given those `found` for the unlisted ones."""
+    return respelled(listed(public, names) | found, names)
 
 
 def unlisted(public: Public[CategoryParams, Sizes]) -> list[str]:
@@ -191,8 +203,7 @@ def set_up_discloses(public: Public[CategoryParams, Sizes]) -> Iterator[Disclosu
 
 
 def _levels(public: Public[CategoryParams, Sizes], united: Levels, own: Levels) -> Levels:
-    names = common_names(public)
-    return respelled(listed(public, names) | merged_levels(public, united, own), names)
+    return with_listed(public, common_names(public), merged_levels(public, united, own))
 
 
 def _places(name: str, column: Column, levels: Levels, spelling: Spelling) -> list[int]:
@@ -211,14 +222,8 @@ def _unseen(test: Columns, levels: Levels, spelling: Spelling) -> Levels:
     return found
 
 
-def _column(cells: Sequence[str | None]) -> Column:
-    values = sorted(cell or GAP for cell in set(cells))
-    places = {value or None: place for place, value in enumerate(values)}
-    return Column(values, np.array([places[cell] for cell in cells], np.int32))
-
-
 def _training_column(table: Table, name: str, levels: list[str] | None, spelling: Spelling) -> Column:
-    column = _column(table.categories(name, spelling) if levels is None else table.as_levels(name, levels, spelling))
+    column = Column.of(table.categories(name, spelling) if levels is None else table.as_levels(name, levels, spelling))
     values = column.values
     if levels is None:
         table.refuse_distinct([name])

@@ -11,7 +11,7 @@ import pytest
 
 import ppsom
 from ppsom.errors import InputError
-from ppsom.mining.anonymity import grouping
+from ppsom.mining.anonymity import grouping, nearest
 from ppsom.mining.anonymity.release import anonymise, smallest_group
 from tests.mining.records import alone, found, job, simulated
 from tests.support import DATA, SCENARIOS
@@ -107,6 +107,7 @@ def test_only_what_is_asked_for_is_released():
 
 def test_memory_is_linear_in_the_rows():
     codes = np.random.default_rng(0).integers(6, size=(4000, 8))
+    grouping.link(codes[:10], 3)  # loads the kernel
     tracemalloc.start()
     grouping.link(codes, 3)
     peak = tracemalloc.get_traced_memory()[1]
@@ -145,8 +146,12 @@ def test_the_audit_reads_uniform_groups_and_nothing_from_mixed_ones(tmp_path):
     assert not ppsom.audit(simulated(alone("k-anonymity", mixed, k=2, label="ill"))).findings
 
 
-def test_searching_in_blocks_links_the_same_rows(monkeypatch):
-    codes = np.random.default_rng(0).integers(3, size=(200, 7))
-    whole = grouping.link(codes, 4)
-    monkeypatch.setattr(grouping, "_BLOCK", 7)
-    assert grouping.link(codes, 4).parent == whole.parent
+@pytest.mark.parametrize(("values", "columns"), [(3, 9), (400, 3), (2, 300)])
+def test_the_nearest_row_is_the_first_at_the_least_distance_in_another_tree(values, columns):
+    random = np.random.default_rng(0)
+    rows = random.permutation(np.unique(random.integers(values, size=(2500, columns)), axis=0))
+    blocks, trees = nearest.in_blocks(rows), random.integers(3, size=len(rows))
+    assert len(blocks) == 3
+    for row in [*range(0, len(rows), 50), len(rows) - 1]:
+        distances = np.where(trees == trees[row], np.inf, (rows != rows[row]).sum(axis=1))
+        assert nearest.nearest(blocks, row, trees) == (distances.argmin(), distances.min())

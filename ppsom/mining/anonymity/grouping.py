@@ -12,6 +12,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsom.mining.categories import Codes
 from ppsom.runtime.party import Progress
 from ppsom.tables import limits
 
@@ -20,7 +21,6 @@ MOST_COMPARISONS = 2 * 10**12
 Numbers = NDArray[np.intp]
 
 _ROOT = -1
-_BLOCK = 1 << 15  # nodes compared at once
 
 
 @attrs.frozen(eq=False)
@@ -38,35 +38,37 @@ def ratio(k: int) -> int:
     return max(2 * k - 1, 3 * k - 5)
 
 
-def check_size(codes: Numbers, k: int, where: str) -> None:
-    """Refuse a search that would take too long: each row with under k copies is compared with all distinct rows."""
+def check_size(codes: Codes, k: int, where: str) -> None:
+    """Refuse a search that would take too long: a row with under k copies may be compared with all distinct rows."""
     copies = _distinct(codes)[2]
     work = int((copies < k).sum()) * len(copies) * codes.shape[1]
     limits.check(work, MOST_COMPARISONS, "comparisons of cells (rare rows × distinct rows × columns)", where)
 
 
-def link(codes: Numbers, k: int, progress: Progress = lambda done, total: None) -> Forest:
+def link(codes: Codes, k: int, progress: Progress = lambda done, total: None) -> Forest:
     """While a tree has under k rows, link its root to the nearest row outside it. Memory is linear in the rows."""
+    from ppsom.mining.anonymity.nearest import in_blocks, nearest  # needs numba, slow to import
+
     distinct, node, copies = _distinct(codes)
-    rows = np.split(np.argsort(node, kind="stable"), np.cumsum(copies)[:-1])
     order = np.argsort(-copies, kind="stable")  # so that a tie goes to the row with most copies to spare
-    columns = np.ascontiguousarray(distinct[order].T)
-    size, parent, root = copies[order].tolist(), [_ROOT] * len(order), np.arange(len(order))
+    by_node, ends = np.argsort(node, kind="stable").tolist(), np.cumsum(copies)[order].tolist()
+    blocks, size = in_blocks(distinct[order]), copies[order].tolist()
+    rows = [by_node[end - count : end] for end, count in zip(ends, size)]
+    parent, root = [_ROOT] * len(order), np.arange(len(order))
     trees, weight = [[start] for start in range(len(order))], 0
     for start in range(len(order)):
         while size[top := int(root[start])] < k:
-            inside = np.array(trees[top])
-            parent[top], distance = _nearest(columns, top, inside)
-            root[inside] = joined = root[parent[top]]
+            parent[top], distance = nearest(blocks, top, root)
+            root[trees[top]] = joined = root[parent[top]]
             weight += distance
             size[joined] += size[top]
             trees[joined] += trees[top]
             trees[top] = []
         progress(start + 1, len(order))
-    return Forest([rows[node].tolist() for node in order], parent, root.tolist(), weight)
+    return Forest(rows, parent, root.tolist(), weight)
 
 
-def _distinct(codes: Numbers) -> tuple[NDArray[Any], Numbers, Numbers]:
+def _distinct(codes: Codes) -> tuple[NDArray[Any], Numbers, Numbers]:
     """The distinct rows in order, each row's place among them, and their copies: `np.unique`, but far faster."""
     codes = codes.astype(np.min_scalar_type(codes.max()))
     order = np.lexsort(codes.T[::-1])
@@ -74,21 +76,6 @@ def _distinct(codes: Numbers) -> tuple[NDArray[Any], Numbers, Numbers]:
     node = np.empty_like(order)
     node[order] = np.cumsum(new) - 1
     return codes[order[new]], node, np.bincount(node)
-
-
-def _nearest(columns: NDArray[Any], node: int, inside: Numbers) -> tuple[int, int]:
-    """The first of the nodes nearest to `node` that are not `inside`, and its distance, which is never under 1."""
-    far = len(columns) + 1
-    nearest, least, counter = 0, far, np.min_scalar_type(far)
-    for start in range(0, columns.shape[1], _BLOCK):
-        differs = columns[:, start : start + _BLOCK] != columns[:, node, None]
-        distance = differs.view(np.uint8).sum(axis=0, dtype=counter)
-        distance[inside[inside // _BLOCK == start // _BLOCK] - start] = far
-        if distance[best := int(distance.argmin())] < least:
-            nearest, least = start + best, int(distance[best])
-        if least == 1:
-            break
-    return nearest, least
 
 
 def cut(forest: Forest, k: int) -> list[list[int]]:
@@ -120,7 +107,7 @@ def cut(forest: Forest, k: int) -> list[list[int]]:
     return groups
 
 
-def varying(codes: Numbers, groups: list[list[int]]) -> NDArray[np.bool_]:
+def varying(codes: Codes, groups: list[list[int]]) -> NDArray[np.bool_]:
     """The cells to suppress: in each group, every column that is not constant."""
     sizes = np.array([len(group) for group in groups])
     rows, starts = np.concatenate(groups), np.cumsum(sizes) - sizes

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ppsom.mining.anonymity import grouping
+from ppsom.mining.categories import Codes, Column
 from ppsom.runtime.party import Progress
 
 STAR = "*"
@@ -13,9 +14,9 @@ STAR = "*"
 Columns = Mapping[str, Sequence[str | None]]
 
 
-def coded(columns: Columns, names: Sequence[str]) -> grouping.Numbers:
+def coded(columns: Columns, names: Sequence[str]) -> Codes:
     """The named columns as (rows, columns) numbers, equal where the cells are."""
-    return np.column_stack([_numbered(columns[name]) for name in names])
+    return np.column_stack([Column.of(columns[name]).codes for name in names])
 
 
 def smallest_group(columns: Columns, names: Sequence[str]) -> int:
@@ -32,15 +33,8 @@ def anonymise(
     """
     codes = coded(columns, names)
     forest = grouping.link(codes, k, progress)
-    hidden = grouping.varying(codes, grouping.cut(forest, k)).T.tolist()
-    starred = dict(columns) | {
-        name: [STAR if hide else cell for cell, hide in zip(columns[name], cells)] for name, cells in zip(names, hidden)
-    }
-    keys = coded(starred, [*names, *(name for name in columns if name not in names)])
-    order = np.lexsort(keys.T[::-1]).tolist()
-    return {name: [cells[row] for row in order] for name, cells in starred.items()}, forest.weight
-
-
-def _numbered(cells: Sequence[str | None]) -> list[int]:
-    numbers = {cell: number for number, cell in enumerate(sorted(set(cells), key=lambda cell: cell or ""))}
-    return [numbers[cell] for cell in cells]
+    hidden = dict(zip(names, grouping.varying(codes, grouping.cut(forest, k)).T))
+    starred = {name: np.where(hidden.get(name, False), STAR, np.array(columns[name], object)) for name in columns}
+    keys = [Column.of(starred[name].tolist()).codes for name in dict.fromkeys([*names, *columns])]
+    order = np.lexsort(keys[::-1])
+    return {name: cells[order].tolist() for name, cells in starred.items()}, forest.weight

@@ -77,7 +77,8 @@ def _curated(public: Public[Params, Sizes], columns: Columns, progress: Progress
 
 def reference(public: Public[Params, Sizes], inputs: Mapping[str, Columns]) -> dict[str, Outcome]:
     curated = _curated(public, inputs[public.parties[0]])
-    return {public.parties[0]: curated, MINER: _released(public, curated.tables["table"])}
+    told = {key: curated.result[key] for key in ("suppressed", "smallest_group")}
+    return {public.parties[0]: curated, MINER: Outcome(told, curated.tables)}
 
 
 async def _curator(me: Party, columns: Columns | None) -> Outcome | None:

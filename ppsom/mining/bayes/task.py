@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 from msgspec import Meta
 
-from ppsom.dataset.columns import Levels, common_names, merged_levels, respelled
+from ppsom.dataset.columns import Levels, common_names, merged_levels
 from ppsom.errors import InputError
 from ppsom.mining import categories
 from ppsom.mining.bayes import model
@@ -56,7 +56,7 @@ def as_written(public: Public[Params, Sizes]) -> Public:
 def questionnaire(public: Public[Params, Sizes]) -> Levels:
     """The answers that a customer can give."""
     (sizes,) = public.sizes.values()
-    return respelled(categories.listed(public, sizes.names) | sizes.levels, sizes.names)
+    return categories.with_listed(public, sizes.names, sizes.levels)
 
 
 def outcome(public: Public[Params, Sizes], counts: model.Counts, levels: Levels, test: Columns | None) -> Outcome:

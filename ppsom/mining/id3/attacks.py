@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ppsom.dataset.columns import Levels, common_names, respelled
+from ppsom.dataset.columns import Levels, common_names
 from ppsom.leakage.attack import Guess, attack, informed, outsiders, together
 from ppsom.mining import categories
 from ppsom.mining.id3.tree import Path, leaf_labels, walk
@@ -73,8 +73,7 @@ def levels_less_own(view: View) -> Iterator[Guess]:
 
 
 def _levels(view: View, result: Mapping[str, Any]) -> Levels:
-    names = common_names(view.public)
-    return respelled(categories.listed(view.public, names) | result.get("levels", {}), names)
+    return categories.with_listed(view.public, common_names(view.public), result.get("levels", {}))
 
 
 ATTACKS = (rows_behind_the_tree, levels_less_own)
