@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ppsom import engine
 from ppsom.blocks.exact import MOST_DECIMALS, signed
+from ppsom.crypto.bits import from_words, pack
 from ppsom.engine import Bits, Shared, circuits
 from ppsom.errors import InputError
 from ppsom.runtime import Party
@@ -113,4 +114,4 @@ def _limbs(number: int, count: int) -> list[int]:
 
 
 def _integer(bits: NDArray[np.bool_]) -> int:
-    return signed(int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little"), 2 ** len(bits))
+    return signed(from_words(pack(bits)[None])[0], 2 ** len(bits))

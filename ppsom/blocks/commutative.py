@@ -10,7 +10,7 @@ from hashlib import shake_256
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.blocks.sets import announce, padded_size
+from ppsom.blocks.sets import announce, distinct, padded_size
 from ppsom.crypto import group
 from ppsom.errors import InputError
 from ppsom.runtime import Party
@@ -31,7 +31,7 @@ async def commutative_size(me: Party, items: Iterable[str], *, max_items: int | 
     Learns: all get that number, and each set's size unless `max_items` pads the sets with fakes.
     Breaks: the first party alone gets the size of every overlap, and any other that of its own set with the next.
     """
-    padded = _padded(me, sorted({item.encode() for item in items}), max_items, 32)
+    padded = _padded(me, distinct(map(str.encode, items)), max_items, 32)
     own = await _round_the_ring(me, hashed(padded), group.random_scalar(me.tape), tag)
     if me.name == me.parties[0]:
         size = len(set.intersection(*map(ciphertexts, await _collect(me, own, tag))))
@@ -50,7 +50,7 @@ async def commutative_union(
     the merged list keeps every fake; and the length of each set's longest item, unless `max_length` bounds them all.
     Breaks: the first party alone gets the size of every overlap, and any other that of its own set with the next.
     """
-    real = sorted({item.encode() for item in items})
+    real = distinct(map(str.encode, items))
     longest = max(map(len, real), default=0)
     if max_length is None:
         max_length = max((await announce(me, longest, f"{tag}/longest")).values())

@@ -64,9 +64,12 @@ def nearest(scaled: Iterable[int], decimals: int) -> list[int | float]:
 
 def written(scaled: Iterable[int], decimals: int) -> list[str]:
     """Each value / 10**decimals exactly, as text."""
-    one = 10**decimals
-    parts = ((value < 0, *divmod(abs(value), one)) for value in scaled)
-    return [f"{'-' * minus}{whole}.{str(rest).zfill(decimals)}".rstrip("0").rstrip(".") for minus, whole, rest in parts]
+    texts = []
+    for value in scaled:
+        text = str(value).zfill(decimals + 1 + (value < 0))
+        point = len(text) - decimals
+        texts.append(f"{text[:point]}.{text[point:].rstrip('0')}".removesuffix("."))
+    return texts
 
 
 def _scale(value: Any, digits: int, decimals: int, one: int) -> int:

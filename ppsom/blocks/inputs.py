@@ -45,3 +45,11 @@ def whole(value: Any, what: str) -> int:
         except ValueError:
             pass
     raise InputError(f"{what} must be a whole number, not {value!r}")
+
+
+def utf8(text: str, where: str) -> bytes:
+    """`text` as bytes, refusing half of a surrogate pair."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{where} is not valid Unicode text: {text!r}") from None

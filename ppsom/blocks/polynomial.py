@@ -1,6 +1,7 @@
 """Oblivious polynomial evaluation, as a shared scalar product of the coefficients with the powers of the point."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, repeat
 from typing import Any
 
 import attrs
@@ -38,11 +39,16 @@ async def evaluate_polynomials(
     me: Party, sender: str, points: Sequence[int], degree: int, modulus: int, *, tag: str = "polynomial"
 ) -> list[int]:
     """Return each of the polynomials that `sender` offers at its point, modulo `modulus`."""
-    powers = [[pow(point, power, modulus) for power in range(1, degree + 1)] for point in points]
+    powers = [_powers(point, degree, modulus)[1:] for point in points]
     shares = await _shared_sums(me, sender, powers, modulus)
     me.observe(f"{tag}/shares", to_words(shares, words_for(modulus)))
     theirs = await receive_integers(me, sender, f"{tag}/shares", (len(points), words_for(modulus)))
     return [(ours + other) % modulus for ours, other in zip(shares, theirs)]
+
+
+def _powers(point: int, degree: int, modulus: int) -> list[int]:
+    """From the power 0 up."""
+    return list(accumulate(repeat(point % modulus, degree), lambda power, x: power * x % modulus, initial=1))
 
 
 async def _shared_sums(me: Party, peer: str, rows: Sequence[Sequence[int]], modulus: int) -> list[int]:
@@ -62,7 +68,7 @@ async def _on_servers(me: Party, value: Any, degree: int, modulus: int) -> int |
     if me.name == sender:
         own = [*(coefficient % modulus for coefficient in value), me.tape.below(multiples)]
     elif me.name == receiver:
-        own = [*(pow(value, power, modulus) for power in range(degree + 1)), modulus]
+        own = [*_powers(value, degree, modulus), modulus]
     digits = await limbs.hidden_product(me, own, degree + 2, multiples)
     opened = await Release.of(me).open("value", digits, "polynomial/digits")
     return None if opened is None else limbs.number(opened) % modulus

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.blocks.sets import receive_size
-from ppsom.blocks.wire import HEADER_BYTES
+from ppsom.blocks.wire import HEADER_BYTES, receive_size
 from ppsom.crypto.bits import padded_words
 from ppsom.crypto.generator import KEY_BYTES, Generator
 from ppsom.runs import Public

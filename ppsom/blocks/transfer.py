@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.inputs import given
-from ppsom.blocks.sets import receive_size, utf8
+from ppsom.blocks.inputs import given, utf8
+from ppsom.blocks.wire import receive_size
 from ppsom.engine.ot import transfer
 from ppsom.errors import InputError, MalformedMessage
 from ppsom.runs import Outcome, Public

@@ -6,6 +6,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from ppsom.crypto.bits import from_words
+from ppsom.errors import MalformedMessage
 from ppsom.runtime import Party
 
 HEADER_BYTES = 16  # of an array of two or three dimensions
@@ -33,15 +35,17 @@ def bytes_for(count: int, words: int) -> int:
     return HEADER_BYTES + 8 * count * words
 
 
-def from_words(rows: NDArray[np.uint64]) -> list[int]:
-    """Invert `to_words`, giving non-negative integers."""
-    data, size = rows.tobytes(), 8 * rows.shape[1]
-    return [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
-
-
 async def receive_integers(me: Party, sender: str, tag: str, shape: tuple[int, int]) -> list[int]:
     """The integers that `sender` put through `to_words`. `shape` is their number, and the words of each."""
     return from_words(await me.receive_array(sender, tag, np.uint64, shape))
+
+
+async def receive_size(me: Party, sender: str, tag: str, most: int) -> int:
+    """A number from 0 to `most`. It is checked here, because memory is then taken for that many things."""
+    size = await me.receive(sender, tag)
+    if not isinstance(size, int) or not 0 <= size <= most:
+        raise MalformedMessage(f"{sender} sent {me.name} a malformed {tag!r}: not a number from 0 to {most:,}", sender)
+    return size
 
 
 @attrs.frozen

@@ -23,6 +23,12 @@ def padded_words(data: bytes) -> NDArray[np.uint64]:
     return np.frombuffer(data + bytes(-len(data) % 8), "<u8")
 
 
+def from_words(rows: NDArray[np.unsignedinteger[Any]]) -> list[int]:
+    """Read each row as one non-negative integer, lowest word first."""
+    strings = np.frombuffer(rows.tobytes(), f"V{rows.itemsize * rows.shape[1]}").tolist()
+    return [int.from_bytes(string, "little") for string in strings]
+
+
 def to_planes(words: NDArray[Any], bits: int = 64) -> NDArray[np.uint8]:
     """Slice n unsigned words into `bits` planes: plane j packs bit j of every word."""
     octets = np.ascontiguousarray(words).view(np.uint8).reshape(len(words), words.itemsize)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ppsom.blocks import checked_moments, matching
 from ppsom.blocks.scaling import Floats, Scaling, moments, power_sums, signed_log
-from ppsom.blocks.sets import receive_size
 from ppsom.blocks.sums import secure_sum
+from ppsom.blocks.wire import receive_size
 from ppsom.dataset import announcements, columns, emphasis, model
 from ppsom.dataset.block import Agreed, Block, block_of, bound_of, matches_ids, partition_of
 from ppsom.dataset.columns import Levels, common_names, listed_levels, merged_levels, respelled

@@ -7,8 +7,9 @@ from typing import Any
 from ppsom.blocks.commutative import LEAKS, commutative_size
 from ppsom.blocks.intersection import merged
 from ppsom.blocks.intersection.secure import intersection_size
+from ppsom.blocks.items import SetParams, prepare_set, sizes_disclosed
 from ppsom.blocks.servers import engine_memory, helpers_learn
-from ppsom.blocks.sets import SetParams, needs_servers, prepare_set, sizes_disclosed
+from ppsom.blocks.sets import needs_servers
 from ppsom.blocks.union.attacks import overlap_sizes
 from ppsom.blocks.union.truth import overlaps
 from ppsom.crypto.group import POINT_BYTES
@@ -53,7 +54,8 @@ def _paper_traffic(public: Public[SetParams, Any]) -> int:
 
 
 def _reference(public: Public[SetParams, Any], inputs: Mapping[str, list[str]]) -> dict[str, Outcome]:
-    return dict.fromkeys(public.parties, Outcome({"size": len(set.intersection(*map(set, inputs.values())))}))
+    first, *others = inputs.values()
+    return dict.fromkeys(public.parties, Outcome({"size": len(set(first).intersection(*others))}))
 
 
 TASK = Task(

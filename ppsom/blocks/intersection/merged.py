@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.sets import fingerprints
+from ppsom.blocks.servers import joint_seed
+from ppsom.blocks.sets import SALT_BYTES, fingerprints
 from ppsom.crypto.bits import unpack
 from ppsom.engine import merging
 from ppsom.engine.meter import Meter
@@ -58,7 +59,7 @@ async def announce_sizes(me: Party, size: int, tag: str) -> dict[str, int]:
 
 async def hand_in_lists(me: Party, items: Sequence[str], sizes: dict[str, int], tag: str) -> Lists:
     """Share the hashes of distinct `items`, padded with random ones to the party's public size."""
-    salt = (await engine.publish(await engine.random(me, (2,)), f"{tag}/salt")).tobytes()
+    salt = await joint_seed(me, SALT_BYTES, f"{tag}/salt")
     hashes = fingerprints((item.encode() for item in items), salt)
     hashes = np.vstack([hashes, me.tape.ring((sizes.get(me.name, 0) - len(items), 2))])
     bits = hash_bits(sum(sizes.values()))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ppsom import engine
 from ppsom.blocks.intersection import merged
-from ppsom.blocks.sets import announce, needs_servers, padded_size
+from ppsom.blocks.sets import announce, distinct, needs_servers, padded_size
 from ppsom.runtime import Party
 
 
@@ -16,14 +16,15 @@ async def intersection_size(
     Learns: any coalition gets that number and, unless `max_items` stands in for them, the sizes of the sets. It gets
     neither the items nor the overlap of fewer than all the sets. A server with no data passes no items, and gets None.
     """
-    distinct = sorted(set(items))
+    own = distinct(items)
+    size = padded_size(len(own), max_items)
     if needs_servers(me.public):
-        return await _on_servers(me, distinct, padded_size(len(distinct), max_items), tag)
+        return await _on_servers(me, own, size, tag)
     from ppsom.blocks.intersection.membership import shared_membership  # needs numba and scipy, slow to import
 
-    sizes = await announce(me, padded_size(len(distinct), max_items), f"{tag}/sizes")
+    sizes = await announce(me, size, f"{tag}/sizes")
     me.disclose(f"{tag}/sizes", sizes)
-    common = (await shared_membership(me, distinct, sizes, tag)).common
+    common = (await shared_membership(me, own, sizes, tag)).common
     return int((await engine.publish((await engine.to_shared(common)).sum(keepdims=True), tag=f"{tag}/size"))[0])
 
 

@@ -10,7 +10,8 @@ from ppsom.blocks.scalar_product.binary import solve_binary
 from ppsom.blocks.scalar_product.dealt import SERVICE, draw_mask
 from ppsom.blocks.scalar_product.paper import block_of, public_matrix
 from ppsom.blocks.sums.attacks import as_numbers
-from ppsom.blocks.wire import from_words, modulus_of
+from ppsom.blocks.wire import modulus_of
+from ppsom.crypto.bits import from_words
 from ppsom.crypto.generator import Generator
 from ppsom.engine.additive import dealer, recipes
 from ppsom.leakage.attack import Guess, attack, outsiders

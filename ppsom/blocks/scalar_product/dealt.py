@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ppsom.blocks.exact import signed
 from ppsom.blocks.scalar_product.task import dot
-from ppsom.blocks.wire import from_words, modulus_of, receive_integers, to_words, words_for
+from ppsom.blocks.wire import modulus_of, receive_integers, to_words, words_for
+from ppsom.crypto.bits import from_words
 from ppsom.crypto.generator import Generator
 from ppsom.engine.additive.dealer import DealerSource, Desk, service
 from ppsom.runtime import Party

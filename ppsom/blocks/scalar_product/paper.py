@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ppsom.blocks.decimals import scaled_range
 from ppsom.blocks.exact import Number, Range, signed
 from ppsom.blocks.scalar_product.task import discloses, dot, longest, product_bound, running
-from ppsom.blocks.wire import IntegerLink, bytes_for, from_words, words_for
+from ppsom.blocks.wire import IntegerLink, bytes_for, words_for
+from ppsom.crypto.bits import from_words
 from ppsom.crypto.generator import Generator
 from ppsom.errors import InputError
 from ppsom.runs import Public

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from ppsom.blocks.decimals import nearest, scaled_range
 from ppsom.blocks.exact import signed
 from ppsom.blocks.sums.paper import layout, neighbours
-from ppsom.blocks.wire import from_words, modulus_of
+from ppsom.blocks.wire import modulus_of
+from ppsom.crypto.bits import from_words
 from ppsom.crypto.generator import Generator
 from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.leakage.coalitions import is_tolerated

@@ -6,7 +6,8 @@ from fractions import Fraction
 from ppsom.blocks.decimals import scaled_range
 from ppsom.blocks.exact import MOMENTS, Number, Range, signed
 from ppsom.blocks.sums.task import length, outcome, result_discloses
-from ppsom.blocks.wire import bytes_for, from_words, modulus_of, receive_integers, to_words, words_for
+from ppsom.blocks.wire import bytes_for, modulus_of, receive_integers, to_words, words_for
+from ppsom.crypto.bits import from_words
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party

@@ -8,7 +8,8 @@ from ppsom.blocks.decimals import scaled_range
 from ppsom.blocks.exact import MOMENTS, Number, Range, signed
 from ppsom.blocks.servers import PROCESS_BYTES, helpers_learn
 from ppsom.blocks.sums.task import length, outcome, result_discloses
-from ppsom.blocks.wire import bytes_for, from_words, modulus_of, receive_integers, to_words
+from ppsom.blocks.wire import bytes_for, modulus_of, receive_integers, to_words
+from ppsom.crypto.bits import from_words
 from ppsom.crypto.generator import KEY_BYTES, Generator
 from ppsom.runs import Outcome, Public
 from ppsom.runtime import Party

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ppsom.blocks.commutative import LEAKS, commutative_union, points_per_item
+from ppsom.blocks.items import sizes_disclosed
 from ppsom.blocks.servers import engine_memory, helpers_learn
-from ppsom.blocks.sets import sizes_disclosed
 from ppsom.blocks.union import attacks, truth
 from ppsom.blocks.union.secure import secure_union
 from ppsom.blocks.union.task import Items, Params, outcome, prepare, reference, texts

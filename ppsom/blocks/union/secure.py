@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.sets import draw_salt, fingerprints
+from ppsom.blocks.servers import joint_seed
+from ppsom.blocks.sets import SALT_BYTES, distinct, draw_salt, fingerprints
 from ppsom.crypto.bits import padded_words
 from ppsom.errors import InputError, MalformedMessage
 from ppsom.runtime import Party
@@ -36,15 +37,15 @@ async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -
     A server with no data passes no items, and learns the union too.
     Cost: an OR over the parties for each bit of the union, and about 160 for each of its items.
     """
-    waiting, found, cells = sorted({item.encode() for item in items}), set[bytes](), _LEAST_CELLS
+    waiting, found, cells = distinct(map(str.encode, items)), set[bytes](), _LEAST_CELLS
     if (longest := max(map(len, waiting), default=0)) > MAX_LENGTH:
         raise InputError(f"an item is {longest:,} bytes long, and the limit is {MAX_LENGTH:,}")
     if me.public.is_active:
-        salt = (await engine.publish(await engine.random(me, (2,)), f"{tag}/salt")).tobytes()
+        salt = await joint_seed(me, SALT_BYTES, f"{tag}/salt")
     else:
         salt = await draw_salt(me, me.public.servers[0], tag)
     for number in range(_MOST_PASSES):
-        words = fingerprints(waiting, number.to_bytes(16, "big"))
+        words = fingerprints(waiting, number.to_bytes(SALT_BYTES, "big"))
         homes, mark = (words[:, 0] % np.uint64(cells)).astype(np.intp), words[:, 1].astype(np.uint16) % 256
         marks = np.zeros(cells, np.uint16)
         np.bitwise_or.at(marks, homes, (mark << 8) | 255 - mark)  # a mark has 8 bits set; two that differ have more
@@ -60,8 +61,8 @@ async def secure_union(me: Party, items: Iterable[str], *, tag: str = "union") -
         lone = weights == 8
         slots = np.cumsum(lone) - 1
         mine = np.flatnonzero(lone[homes])
-        records = _records([waiting[at] for at in mine], salt)
-        opened = await _read_cells(me, list(zip(slots[homes[mine]].tolist(), records)), int(lone.sum()), salt, tag)
+        records = _records([waiting[at] for at in mine.tolist()], salt)
+        opened = await _read_cells(me, slots[homes[mine]], records, int(lone.sum()), salt, tag)
         found.update(opened)
         waiting = [item for item in waiting if item not in found]
         cells = max(_LEAST_CELLS, 3 * (int(np.count_nonzero(weights)) - len(opened)))
@@ -74,22 +75,25 @@ def _spoiled(what: str) -> MalformedMessage:
 
 def _records(items: list[bytes], salt: bytes) -> list[bytes]:
     """Each item behind its check. With a fixed hash, one could find two items whose OR passes for a third."""
-    return [check.tobytes()[:_CHECK] + item for check, item in zip(fingerprints(items, salt), items)]
+    checks = fingerprints(items, salt).view(f"V{_CHECK}")[:, 0].tolist()
+    return [check + item for check, item in zip(checks, items)]
 
 
-async def _read_cells(me: Party, mine: list[tuple[int, bytes]], slots: int, salt: bytes, tag: str) -> list[bytes]:
+async def _read_cells(
+    me: Party, homes: NDArray[np.intp], records: list[bytes], slots: int, salt: bytes, tag: str
+) -> list[bytes]:
     """OR the parties' records slot by slot, lengths first, and return the items whose check comes through whole."""
     lengths = np.zeros(slots, np.uint32)
-    for slot, record in mine:
-        lengths[slot] |= len(record)
+    np.bitwise_or.at(lengths, homes, np.fromiter(map(len, records), np.uint32))
     opened = await _any(me, lengths, f"{tag}/lengths")
     if (opened >> _LENGTH_BITS).any() or (lengths & ~opened).any():
         raise _spoiled("opened a length that no items give")
+    contents = [0] * slots
+    for slot, record in zip(homes.tolist(), records):
+        contents[slot] |= int.from_bytes(record, "little")
+    joined = b"".join([content.to_bytes(length, "little") for content, length in zip(contents, opened.tolist())])
+    data = (await _any(me, np.frombuffer(joined, np.uint8), f"{tag}/items")).tobytes()
     bounds = [0, *np.cumsum(opened).tolist()]
-    joined = np.zeros(bounds[-1], np.uint8)
-    for slot, record in mine:
-        joined[bounds[slot] : bounds[slot] + len(record)] |= np.frombuffer(record, np.uint8)
-    data = (await _any(me, joined, f"{tag}/items")).tobytes()
     items = [data[start + _CHECK : stop] for start, stop in pairwise(bounds)]
     return [item for item, start, record in zip(items, bounds, _records(items, salt)) if data.startswith(record, start)]
 

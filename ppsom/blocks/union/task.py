@@ -6,12 +6,14 @@ numbers reads a union of whole numbers as numbers, and tells nobody so.
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Annotated, Any
 
 import attrs
 import msgspec
 
-from ppsom.blocks.sets import MAX_DIGITS, SetParams, read_items
+from ppsom.blocks.items import MAX_DIGITS, SetParams, read_items
+from ppsom.blocks.sets import distinct
 from ppsom.errors import InputError
 from ppsom.runs import Outcome, Public
 from ppsom.tables import Spelling
@@ -35,17 +37,20 @@ def texts(items: Iterable[str | int]) -> list[str]:
 
 
 def outcome(public: Public[Params, Any], own: Items, spellings: list[str]) -> Outcome:
-    """The sorted union for the party that gave `own`, from the union of all `spellings`."""
-    union = sorted(Spelling(public.spelling).merged(spellings, "the parties' sets", texts(own), ids=True))
+    """The sorted union for the party that gave `own`, from the sorted union of all `spellings`."""
+    spelling, union = Spelling(public.spelling), spellings
+    if len(set(spelling.keys(spellings, ids=True))) < len(spellings):
+        union = sorted(spelling.merged(spellings, "the parties' sets", texts(own), ids=True))
     numbers = not any(isinstance(item, str) for item in own) and all(map(_INTEGER.fullmatch, union))
     return Outcome(result={"union": sorted(map(int, union)) if numbers else union})
 
 
 def prepare(holding: Holding, public: Public[Params, Any]) -> Prepared:
     items = sorted(read_items(holding, public))
-    longest, limit = max(items, key=lambda item: len(item.encode()), default=""), public.params.max_length
-    if limit is not None and (size := len(longest.encode())) > limit:
-        raise InputError(f"the item {longest[:60]!r} is {size} bytes long, and params.max_length is {limit}")
+    if (limit := public.params.max_length) is not None:
+        longest = max(items, key=lambda item: len(item.encode()), default="")
+        if (size := len(longest.encode())) > limit:
+            raise InputError(f"the item {longest[:60]!r} is {size} bytes long, and params.max_length is {limit}")
     if holding.table is None:
         numbers = not any(isinstance(item, str) for item in holding.input)
     else:
@@ -55,5 +60,5 @@ def prepare(holding: Holding, public: Public[Params, Any]) -> Prepared:
 
 
 def reference(public: Public[Params, Any], inputs: Mapping[str, Items]) -> dict[str, Outcome]:
-    union = sorted(set().union(*map(texts, inputs.values())))
+    union = distinct(chain.from_iterable(map(texts, inputs.values())))
     return {name: outcome(public, inputs[name], union) for name in public.parties}

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.crypto.bits import to_planes, unpack
+from ppsom.crypto.bits import from_words, to_planes, unpack
 from ppsom.engine.ot import transfer
 from ppsom.engine.ot.pads import word_pads
 from ppsom.engine.ot.turns import turn
@@ -103,33 +103,34 @@ async def multiply_mod(me: Party, peer: str, values: Sequence[int], modulus: int
     shares: list[int] = []
     async with turn(me, [peer]):
         for start in range(0, len(values), step):
-            terms = await side(
-                me, peer, [int(value) % modulus for value in values[start : start + step]], modulus, bits
-            )
-            shares += [sum(terms[at : at + bits]) % modulus for at in range(0, len(terms), bits)]
+            reduced = [int(value) % modulus for value in values[start : start + step]]
+            shares += [share % modulus for share in await side(me, peer, reduced, modulus, bits)]
     return shares
 
 
 async def _offer_residues(me: Party, peer: str, values: list[int], modulus: int, bits: int) -> list[int]:
     pads = await transfer.pads_to(me, peer, len(values) * bits, -(-bits // 64) + _STATISTICAL_WORDS)
-    zeros, ones = map(_integers, await transfer.aligned_pads(me, peer, pads))
-    offsets = (value << bit for value in values for bit in range(bits))
-    width = -(-bits // 8)
-    data = b"".join(
-        ((w + offset - one) % modulus).to_bytes(width, "little") for w, offset, one in zip(zeros, offsets, ones)
-    )
+    zeros, ones = await transfer.aligned_pads(me, peer, pads)
+    offsets, width = [value << bit for value in values for bit in range(bits)], -(-bits // 8)
+    terms = zip(from_words(zeros.T), offsets, from_words(ones.T))
+    data = b"".join([((w + offset - one) % modulus).to_bytes(width, "little") for w, offset, one in terms])
     await me.send(peer, "ot/residues", np.frombuffer(data, np.uint8).reshape(-1, width))
-    return [-w for w in zeros]
+    return [-total for total in _totals(zeros, bits)]
 
 
 async def _pick_residues(me: Party, peer: str, values: list[int], modulus: int, bits: int) -> list[int]:
-    choices = [value >> bit & 1 for value in values for bit in range(bits)]
+    width = -(-bits // 8)
+    data = b"".join([value.to_bytes(width, "little") for value in values])
+    choices = unpack(np.frombuffer(data, np.uint8).reshape(-1, width), bits).ravel()
     pads = await transfer.pads_from(me, peer, len(choices), -(-bits // 64) + _STATISTICAL_WORDS)
-    await transfer.choose(me, peer, pads, np.array(choices, np.uint8))
-    corrections = await me.receive_array(peer, "ot/residues", np.uint8, (len(choices), -(-bits // 8)))
-    return [pad + choice * fix for pad, choice, fix in zip(_integers(pads.chosen), choices, _integers(corrections.T))]
+    await transfer.choose(me, peer, pads, choices)
+    corrections = await me.receive_array(peer, "ot/residues", np.uint8, (len(choices), width))
+    fixes = np.pad(corrections, ((0, 0), (0, -width % 8))).view(np.uint64).T * choices
+    return [pad + fix for pad, fix in zip(_totals(pads.chosen, bits), _totals(fixes, bits))]
 
 
-def _integers(columns: NDArray[np.uint64 | np.uint8]) -> list[int]:
-    """Read each column as one little-endian integer."""
-    return [int.from_bytes(row.data, "little") for row in np.ascontiguousarray(columns.T)]
+def _totals(columns: Words, count: int) -> list[int]:
+    """The sum of every `count` columns, each read as one integer. Half words are added, so that none overflows."""
+    runs = columns.reshape(len(columns), -1, count)
+    lows, highs = (from_words(half.sum(axis=2).T) for half in (runs & 0xFFFFFFFF, runs >> 32))
+    return [low + (high << 32) for low, high in zip(lows, highs)]

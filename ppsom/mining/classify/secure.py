@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.servers import engine_memory, helpers_learn
+from ppsom.blocks.servers import engine_memory, helpers_learn, joint_seed
 from ppsom.crypto.generator import KEY_BYTES
 from ppsom.engine import Bits, Shared
 from ppsom.errors import MalformedMessage
@@ -31,11 +31,8 @@ from ppsom.task import Protocol, Release
 
 async def _run(me: Party, value: Any) -> Outcome:
     sizes = Sizes.of(me.public)
-    key, held, width = (
-        await _hash_key(me, sizes),
-        value if me.name == sizes.holder else Records([], []),
-        len(sizes.names),
-    )
+    key, width = await _hash_key(me, sizes), len(sizes.names)
+    held = value if me.name == sizes.holder else Records([], [])
     own = _tags(key, compared(me.public, value) if me.name == sizes.ruler else held.records)
     rules = await engine.hand_in(engine.private(me, sizes.ruler, own, (sizes.rules, width + 1)))
     used = await engine.hand_in(engine.private(me, sizes.ruler, own != 0, rules.shape, Bits))
@@ -79,7 +76,7 @@ async def _meets(rows: Shared, patterns: Shared, used: Bits) -> Bits:
 async def _hash_key(me: Party, sizes: Sizes) -> bytes:
     if not me.public.all_serve:
         with me.during("setup"):
-            return (await engine.publish(await engine.random(me, (KEY_BYTES // 8,)), "classify/key")).tobytes()
+            return await joint_seed(me, KEY_BYTES, "classify/key")
     if me.name == sizes.ruler:
         return (await me.receive_array(sizes.holder, "classify/key", np.uint8, (KEY_BYTES,))).tobytes()
     key = me.tape.key()
