@@ -17,23 +17,23 @@ from ppsom.tables.text_file import TextFile
 # In order of preference: a comma may be a decimal mark, and a space part of a value.
 DELIMITERS = ("\t", ";", ",", "|", SPACES)
 
+_SAMPLE_LINES = 10 * HEAD_ROWS  # some may be empty, or parts of one row
 _ONE_COLUMN = "\x1f"  # a delimiter that splits nothing
 _SEP_LINE = re.compile(r'"?sep=(.)"?(?=\n)')
-_HEAD_BYTES = 1 << 18
 
 
 def read_rows(file: TextFile, delimiter: str | None) -> tuple[Rows, str]:
     """Return a file's rows, and the delimiter between their cells."""
     text = file.text
-    head = text[: text.find(b"\n", _HEAD_BYTES) + 1 or None]
-    if stated := _SEP_LINE.match(head.decode()):
+    if stated := _SEP_LINE.match(file.head.decode()):
         text, delimiter = text[len(stated[0].encode()) :], delimiter or stated[1]
-    delimiter = delimiter or _find_delimiter(head, file.suffix)
+    delimiter = delimiter or _find_delimiter(file.head, file.suffix)
     return split(text, delimiter, file.origin), delimiter
 
 
 def _find_delimiter(head: bytes, suffix: str) -> str:
     """Return the delimiter that splits the first lines most evenly, or one that splits none."""
+    head = b"".join(itertools.islice(io.BytesIO(head), _SAMPLE_LINES))
     samples = {delimiter: _sample(head, delimiter) for delimiter in DELIMITERS}
     if suffix in (".csv", ".tsv") and not any(_count_numbers(cells) > 1 for _, cells in samples[SPACES][-3:]):
         del samples[SPACES]

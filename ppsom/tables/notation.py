@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import filterfalse
 
 import attrs
 
@@ -27,6 +28,11 @@ class Notation:
     @cached_property
     def gaps(self) -> frozenset[str]:
         return GAPS | self.missing
+
+    @cached_property
+    def number_gaps(self) -> frozenset[str]:
+        """The gaps in a column of numbers."""
+        return self.gaps | NUMBER_GAPS
 
     @cached_property
     def gap_numbers(self) -> list[float]:
@@ -58,9 +64,10 @@ class Notation:
             return self.decimal
         if not texts.holds(",") and (self.point_is_decimal or not texts.holds(".")):
             return "."
-        if own := next(filter(None, map(numerals.only_mark, texts)), None):
+        is_gap = self.number_gaps.__contains__
+        if own := next(filter(None, map(numerals.only_mark, filterfalse(is_gap, texts))), None):
             return own
-        for text in texts:
+        for text in filterfalse(is_gap, texts):
             doubtful = "," in text or ("." in text and not self.point_is_decimal)
             if doubtful and numerals.is_number(text):
                 if len(self.shown) == 1:

@@ -1,7 +1,7 @@
 """Numbers as people write them: either decimal mark, grouped digits, a typographic minus."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]{1,3})?"
@@ -56,17 +56,16 @@ def is_amount(text: str) -> bool:
     return is_number(dressed[dressed.lastindex or 0] if dressed else text)
 
 
-def are_measurements(texts: Sequence[str]) -> bool:
-    """Tell whether the filled cells of a column are numbers, even if some of them must be corrected first.
+def are_measurements(counts: Mapping[str, int]) -> bool:
+    """Tell whether a column with these `counts` of values holds numbers, even if some must be corrected first.
 
     Half of the cells must be amounts. Or, since one word or flag may fill most cells, half of the different values.
     """
-    if 2 * sum(map(is_amount, texts)) >= len(texts):
+    if 2 * sum(count for value, count in counts.items() if is_amount(value)) >= sum(counts.values()):
         return True
-    values = set(texts)
-    if sum(map(is_number, values)) < _LEAST_MEASURED:
+    if sum(map(is_number, counts)) < _LEAST_MEASURED:
         return False
-    return 2 * sum(is_amount(value) or bool(_QUALIFIED.fullmatch(value)) for value in values) >= len(values)
+    return 2 * sum(is_amount(value) or bool(_QUALIFIED.fullmatch(value)) for value in counts) >= len(counts)
 
 
 def only_mark(text: str) -> str | None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ppsom.errors import InputError
 from ppsom.tables import numerals
-from ppsom.tables.cells import NUMBER_GAPS, Cells, name_key, spell, undotted, unguard
+from ppsom.tables.cells import Cells, name_key, spell, undotted, unguard
 from ppsom.tables.layout import Blanks
 from ppsom.tables.notation import Notation, why_no_number
 from ppsom.tables.spelling import SHORT, Spelling, tidy
@@ -48,6 +48,7 @@ class Table:
     _declared_text: frozenset[str] = frozenset()
     _blanks: Blanks = attrs.Factory(Blanks)
     _start: int = 0  # the line of the row above, if this is a slice
+    _kinds: dict[str, Kind] = attrs.field(factory=dict, init=False)  # as far as they have been asked for
     _by_key: dict[str, str] = attrs.field(init=False)
 
     @_by_key.default
@@ -179,7 +180,7 @@ class Table:
     def categories(self, name: str, spelling: Spelling) -> list[str | None]:
         """Return a column of text in which each value has one spelling, its commonest. Gaps are None."""
         distinct, codes = self._written(name).coded()
-        cells = self._read(distinct.tolist(), self._notation.gaps)
+        cells = self._read(distinct, self._notation.gaps)
         counts: Counter[str] = Counter()
         for text, count in zip(cells, np.bincount(codes).tolist()):
             if text:
@@ -187,7 +188,7 @@ class Table:
         gaps = set(spelling.keys(gap for gap in self._notation.gaps if len(gap) > SHORT))
         present = {text: counts[text] for text, key in zip(counts, spelling.keys(counts)) if key not in gaps}
         unified = spelling.unified(present, self.heading(name))
-        return np.array([unified.get(text or "") for text in cells], object)[codes].tolist()
+        return np.array([unified.get(text or "") for text in cells], object).take(codes).tolist()
 
     def as_levels(self, name: str, levels: Sequence[str], spelling: Spelling) -> list[str | None]:
         """Return a column of text spelled as in `levels`. A value that is not there stays as written."""
@@ -223,12 +224,13 @@ class Table:
         """Return a column as float64, with NaN for gaps. Refuse words and infinity."""
         cells = self._cells[self.find(name)]
         if isinstance(cells, Texts):
-            texts, mark = self._written_numbers(name)
-            found = texts.floats(mark)
-            values = np.array(list(map(float, self._respelled(name, texts, mark)))) if found is None else found
+            mark = self._decimal_mark(name)
+            found = cells.floats(mark, self._notation.number_gaps)
+            values = np.array(list(map(float, self._respelled(name, mark)))) if found is None else found
         else:
             values = cells.astype(np.float64)
-        values[np.isin(values, self._notation.gap_numbers)] = np.nan
+        for gap in self._notation.gap_numbers:
+            values[values == gap] = np.nan
         if (infinite := np.isinf(values)).any():
             raise self._not_a_number(int(infinite.argmax()), name)
         return values
@@ -244,7 +246,7 @@ class Table:
         if not isinstance(cells, Texts):
             values = cells.astype(np.float64)
         elif not notation.is_doubtful:
-            values = cells.without(notation.gaps | NUMBER_GAPS).floats(notation.decimal or ".")
+            values = cells.floats(notation.decimal or ".", notation.number_gaps)
         if values is not None:
             return np.where(np.isin(values, notation.gap_numbers) | np.isinf(values), np.nan, values)
         texts, heading = self.text(name), self.heading(name)
@@ -257,7 +259,7 @@ class Table:
     def decimals(self, name: str) -> list[Decimal | None]:
         """Return a column's numbers exactly as written, with None for gaps."""
         gaps = np.isnan(self.numbers(name)).tolist()
-        exact = self._respelled(name, *self._written_numbers(name))
+        exact = self._respelled(name, self._decimal_mark(name))
         return [None if gap else Decimal(text) for text, gap in zip(exact, gaps, strict=True)]
 
     def kind(self, name: str) -> Kind:
@@ -268,14 +270,21 @@ class Table:
         cells = self._cells[name]
         if not isinstance(cells, Texts):
             return "number"
-        gaps = self._notation.gaps | NUMBER_GAPS
+        if name not in self._kinds:
+            self._kinds[name] = "number" if self._holds_numbers(cells) else "text"
+        return self._kinds[name]
+
+    def _holds_numbers(self, cells: Texts) -> bool:
+        gaps = self._notation.number_gaps
         sample = cells[:: 1 + len(self) // _SAMPLE_CELLS].without(gaps)
         if sample.filled().sum() < _SAMPLE_CELLS // 20:
             sample = cells.without(gaps)
-        if not sample.filled().any():
-            return "text" if any(self.text(name)) else "number"
-        plain = any(sample.floats(mark) is not None for mark in numerals.GRAMMAR)
-        return "number" if plain or numerals.are_measurements(list(filter(None, sample))) else "text"
+        if not (filled := sample.filled()).any():
+            return not any(self._read(list(cells.counts()), self._notation.gaps))
+        # Failing to convert takes long, so a word in the first cell spares the attempt.
+        may_be_plain = not sample[filled.argmax()][0].isalpha()
+        plain = may_be_plain and any(sample.floats(mark) is not None for mark in numerals.GRAMMAR)
+        return plain or numerals.are_measurements(sample.counts())
 
     def column(self, name: str, spelling: Spelling = Spelling.EXACT) -> Column:
         """Return a column with its type. A word among numbers is refused, never retyped."""
@@ -330,14 +339,13 @@ class Table:
             meaning = {text: tidy(unguard(text) if guarded else text) or None for text in set(texts)} | meaning
         return list(map(meaning.get, texts, texts)) if meaning else texts
 
-    def _written_numbers(self, name: str) -> tuple[Texts, str]:
-        """Return a column's cells with the gaps left empty, and their decimal mark."""
-        texts = self._written(name).without(self._notation.gaps | NUMBER_GAPS)
-        if not isinstance(self._cells[self.find(name)], Texts):
-            return texts, "."
-        return texts, self._notation.decimal_mark(texts, lambda text: self.where(self._texts(name).index(text), name))
+    def _decimal_mark(self, name: str) -> str:
+        if not isinstance(cells := self._cells[self.find(name)], Texts):
+            return "."
+        return self._notation.decimal_mark(cells, lambda text: self.where(self._texts(name).index(text), name))
 
-    def _respelled(self, name: str, texts: Texts, mark: str) -> list[str]:
+    def _respelled(self, name: str, mark: str) -> list[str]:
+        texts = self._written(name).without(self._notation.number_gaps)
         stray = next(itertools.filterfalse(numerals.GRAMMAR[mark].fullmatch, filter(None, texts)), None)
         if stray is not None:
             raise self._not_a_number(self._texts(name).index(stray), name, mark)

@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 import pyarrow as pa
 
 from ppsom.errors import InputError
 from ppsom.tables import limits
 from ppsom.tables.formats import unread
-from ppsom.tables.splitting import count_lines, line_feeds
+from ppsom.tables.lines import Bytes, first_lines, survey
+from ppsom.tables.texts import is_utf8
 
 # Its warning about undecodable bytes would stand beside our own message.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -35,17 +37,19 @@ _DAMAGED = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile
 
 @attrs.frozen
 class TextFile:
-    """`text` is UTF-8, and each of its lines ends in a line feed."""
+    """`text` is UTF-8. `head` is its first lines, each with a line feed at its end."""
 
     origin: str
-    text: bytes
+    text: Bytes
+    head: bytes
     suffix: str  # of the file inside, if this one is compressed
     assumed: str | None  # the encoding, if it is not UTF-8 and neither the user nor the file has named it
 
 
 def read_text(path: Path, encoding: str | None) -> TextFile:
     try:
-        data, inner = _unpacked(path.read_bytes(), path)
+        # numpy asks for large pages, and so reads a file several times as fast. It cannot read a pipe.
+        data, inner = _unpacked(np.fromfile(path, np.uint8).data if path.is_file() else path.read_bytes(), path)
     except _DAMAGED as error:
         if isinstance(error, OSError) and error.filename:
             raise
@@ -53,23 +57,21 @@ def read_text(path: Path, encoding: str | None) -> TextFile:
     suffix = inner.suffix.lower()
     unread.refuse(data, suffix, str(path))
     text, assumed = _decode(data, encoding, path)
-    text = line_feeds(text)
-    if (nul := text.find(b"\0")) >= 0:
-        line = text.count(b"\n", 0, nul) + 1
+    if not (codes := np.frombuffer(text, np.uint8)).min(initial=1):
+        line = survey(text[: codes.argmin()]).lines + 1
         raise InputError(
             f"{path}, line {line} holds a NUL byte, which is no text. Remove it, or if the file is UTF-16 without"
             ' a byte-order mark, set encoding = "utf-16-le"'
         )
-    limits.check(count_lines(text) - 1, limits.ROWS, "rows", str(path))
-    return TextFile(str(path), text, suffix, assumed)
+    return TextFile(str(path), text, first_lines(text), suffix, assumed)
 
 
-def _unpacked(data: bytes, path: Path) -> tuple[bytes, Path]:
+def _unpacked(data: Bytes, path: Path) -> tuple[Bytes, Path]:
     """Return what a compressed file holds, and its name. Any other file is returned as it is."""
-    opener = next((opener for start, opener in _OPENERS.items() if data.startswith(start)), None)
+    opener = next((opener for start, opener in _OPENERS.items() if data[: len(start)] == start), None)
     if opener:
         stream, inner = opener(io.BytesIO(data)), Path(path.stem)
-    elif data.startswith(_ZIP):
+    elif data[: len(_ZIP)] == _ZIP:
         archive = zipfile.ZipFile(io.BytesIO(data))
         stream, inner = archive.open(name := _only_member(archive, path)), Path(name)
     else:
@@ -96,18 +98,18 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
     return names[0]
 
 
-def _decode(data: bytes, encoding: str | None, path: Path) -> tuple[bytes, str | None]:
+def _decode(data: Bytes, encoding: str | None, path: Path) -> tuple[Bytes, str | None]:
     """Decode as the user says, or else by byte-order mark, as UTF-8 or as Windows-1252."""
-    if not encoding and data.isascii():
-        return data, None
-    from bs4.dammit import UnicodeDammit
+    if not encoding and is_utf8(data):
+        return data[3:] if data[:3] == codecs.BOM_UTF8 else data, None
+    from bs4.dammit import UnicodeDammit  # slow to import
 
     try:
         stated = [codecs.lookup(encoding).name] if encoding else []
     except LookupError:
         raise InputError(f'{path}: encoding {encoding!r} is unknown; "cp1250" is an example') from None
     usual = ["utf-8", "cp1252"]
-    found = UnicodeDammit(data, known_definite_encodings=stated, user_encodings=usual)
+    found = UnicodeDammit(bytes(data), known_definite_encodings=stated, user_encodings=usual)
     accepted = [*(stated or usual), found.detector.sniffed_encoding]
     if data and (found.original_encoding not in accepted or found.contains_replacement_characters):
         raise InputError(

@@ -1,11 +1,12 @@
 """A column of text in Arrow's memory, where a million cells are searched or converted without a Python object each.
 
-Arrays cross to and from numpy as buffers: pyarrow's own conversions import pandas, which would slow every command.
+A column stays in the pieces in which it was parsed. Arrays cross to and from numpy as buffers: pyarrow's own
+conversions import pandas, which would slow every command.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,42 +18,32 @@ Mask = NDArray[np.bool_]
 T = TypeVar("T")
 
 _BATCH = 4096
-_PIECE = 1 << 16  # cells that one thread converts at a time
-# The decimal mark becomes a point. All that is no part of a number becomes "?", so that "inf" and "nan" are none.
-_TO_PLAIN = {
-    mark: bytes(b if b in b"0123456789+-eE" else ord("." if b == ord(mark) else "?") for b in range(256))
-    for mark in ".,"
-}
 
 
 class Texts:
     """Cells as written, without outer spaces. An integer picks a cell; a slice, mask or array of rows picks several."""
 
-    def __init__(self, array: pa.LargeStringArray) -> None:
-        self._array = array
+    def __init__(self, pieces: Iterable[pa.LargeStringArray]) -> None:
+        self._array = pa.chunked_array([piece for piece in pieces if len(piece)], pa.large_string())
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Texts":
-        encoded = [text.strip().encode(errors="backslashreplace") for text in texts]
-        ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        return cls._from_buffers(ends, b"".join(encoded))
+        return cls([_array_of(texts)])
 
     @classmethod
     def blank(cls, count: int) -> "Texts":
-        return cls._from_buffers(np.zeros(count + 1, np.int64), b"")
+        return cls([_blank(count)])
 
     @classmethod
-    def trimmed(cls, array: pa.LargeStringArray) -> "Texts":
-        """Take an array in which a null stands for an empty cell."""
-        if array.null_count:
-            array = pc.coalesce(array, cls.blank(len(array))._array)
-        # As signed bytes, all that is not ASCII is below the space too.
-        may_have_spaces = np.frombuffer(cls(array)._bytes(), np.int8).min(initial=127) <= ord(" ")
-        return cls(pc.utf8_trim_whitespace(array) if may_have_spaces else array)
+    def of_nullable(cls, array: pa.ChunkedArray) -> tuple["Texts", Mask]:
+        """Return the cells with a null as an empty one, and which of them were not null."""
+        if not array.null_count:
+            return cls(array.chunks), np.ones(len(array), np.bool_)
+        return cls(pc.coalesce(array, _blank(len(array))).chunks), _to_mask(array.is_valid().combine_chunks())
 
     @classmethod
     def joined(cls, parts: Iterable["Texts"]) -> "Texts":
-        return cls(pa.concat_arrays([part._array for part in parts]))
+        return cls(piece for part in parts for piece in part._array.chunks)
 
     def __len__(self) -> int:
         return len(self._array)
@@ -65,11 +56,16 @@ class Texts:
         if isinstance(rows, int | np.integer):
             return self._array[int(rows)].as_py()
         if isinstance(rows, slice) and rows.step is None:
-            return Texts(self._array[rows])
+            return Texts(self._array[rows].chunks)
         picked = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
         picked = np.flatnonzero(picked) if picked.dtype == np.bool_ else picked
-        places = pa.Array.from_buffers(pa.int64(), len(picked), [None, pa.py_buffer(picked.astype(np.int64))])
-        return Texts(self._array.take(places))
+        if self._array.num_chunks == 1 or (picked[1:] < picked[:-1]).any():
+            return Texts(_taken(self._array, picked).chunks)
+        # Arrow would first join the pieces.
+        pieces, starts = self._array.chunks, self._starts()
+        parts = np.split(picked, np.searchsorted(picked, starts[1:-1]))
+        taken = [_taken(piece, part - start) for piece, part, start in zip(pieces, parts, starts)]
+        return Texts([pa.concat_arrays(taken)] if 0 < len(picked) <= _BATCH else taken)
 
     def tolist(self) -> list[str]:
         """Return the cells. Where a few values repeat, each is made once."""
@@ -77,78 +73,171 @@ class Texts:
         if 2 * len(sample.unique()) >= len(sample):
             return self._array.to_pylist()
         distinct, codes = self.coded()
-        return np.array(distinct._array.to_pylist(), object)[codes].tolist()
+        return np.array(distinct, object).take(codes).tolist()
 
-    def coded(self) -> tuple["Texts", NDArray[np.int32]]:
+    def coded(self) -> tuple[list[str], NDArray[np.intp]]:
         """Return the different cells in the order of their first rows, and which of them each row has."""
-        coded = self._array.dictionary_encode()
-        return Texts(coded.dictionary), _to_numpy(coded.indices)
+        pieces = self._array.dictionary_encode().chunks
+        codes = _joined((np.from_dlpack(piece.indices) for piece in pieces), np.intp)
+        return pieces[-1].dictionary.to_pylist() if pieces else [], codes
+
+    def trimmed(self) -> "Texts":
+        """Return cells fresh from the parser without their outer spaces."""
+        pieces = self._array.chunks
+        return Texts(pc.utf8_trim_whitespace(piece) if _may_have_outer_spaces(piece) else piece for piece in pieces)
+
+    def counts(self) -> dict[str, int]:
+        """Return how often each different cell occurs, the empty one aside."""
+        distinct, codes = self.coded()
+        return {text: count for text, count in zip(distinct, np.bincount(codes).tolist()) if text}
 
     def filled(self) -> Mask:
-        return np.diff(self._ends()) > 0
+        return _joined(map(_filled, self._array.chunks), np.bool_)
 
     def isin(self, texts: Iterable[str]) -> Mask:
-        return to_mask(pc.is_in(self._array, value_set=Texts.of(texts)._array))
+        return _joined(map(_to_mask, pc.is_in(self._array, value_set=_array_of(texts)).chunks), np.bool_)
 
     def holds(self, character: str) -> bool:
-        """Tell whether some cell has this character in it."""
-        return character.encode() in self._bytes().to_pybytes()
+        """Tell whether some cell has this ASCII character in it."""
+        return any(_holds(piece, character) for piece in self._array.chunks)
+
+    def occurrences(self, part: str) -> NDArray[np.int64]:
+        """Return how often each cell has `part` within it."""
+        return _joined(map(np.from_dlpack, pc.count_substring(self._array, part).chunks), np.int64)
 
     def replaced(self, old: str, new: str) -> "Texts":
         """Return the cells with `new` for every `old` within them."""
-        return Texts(pc.replace_substring(self._array, old, new))
+        return Texts(pc.replace_substring(self._array, old, new).chunks)
 
     def without(self, texts: Collection[str]) -> "Texts":
         """Return the cells with those that are one of `texts` left empty."""
-        endings = np.zeros(256, np.bool_)
-        endings[[text.encode()[-1] for text in texts if text]] = True
-        data, ends = np.frombuffer(self._array.buffers()[2], np.uint8), self._ends()
-        # Among numbers, a look at each cell's last byte usually spares the search.
-        if not data.size or not endings.take(data.take(ends[1:] - 1, mode="clip")).any():
-            return self
-        unwanted = pc.is_in(self._array, value_set=Texts.of(texts)._array)
-        return Texts(pc.if_else(unwanted, Texts.blank(len(self))._array, self._array))
+        search = _Search(texts)
+        found = ((piece, search(piece)) for piece in self._array.chunks)
+        return Texts(
+            pc.if_else(_from_mask(unwanted), _blank(len(piece)), piece) if unwanted.any() else piece
+            for piece, unwanted in found
+        )
 
-    def floats(self, mark: str) -> NDArray[np.float64] | None:
-        """Convert numbers in bulk, if all have only digits, sign, exponent and the decimal `mark`. Empty is NaN."""
-        pieces = [self[start : start + _PIECE] for start in range(0, max(1, len(self)), _PIECE)]
-        try:
-            return np.concatenate(side_by_side(partial(Texts._floats, mark=mark), pieces))
-        except pa.ArrowInvalid:
-            return None
+    def floats(self, mark: str, gaps: Collection[str] = ()) -> NDArray[np.float64] | None:
+        """Convert numbers in bulk, if all have only digits, sign, exponent and the decimal `mark`.
 
-    def _floats(self, mark: str) -> NDArray[np.float64]:
-        ends, filled = self._ends(), self.filled()
-        plain = self._bytes().to_pybytes().translate(_TO_PLAIN[mark])
-        buffers = [np.packbits(filled, bitorder="little"), ends - ends[0], plain]
-        array = pa.Array.from_buffers(pa.large_string(), len(self), list(map(pa.py_buffer, buffers)))
-        return np.where(filled, np.frombuffer(array.cast(pa.float64()).buffers()[1], np.float64, len(self)), np.nan)
+        An empty cell is NaN, as is one of `gaps`.
+        """
+        values, search = np.empty(len(self)), _Search(gaps)
+        jobs = list(zip(self._array.chunks, np.split(values, self._starts()[1:-1])))
+        return values if all(side_by_side(lambda job: _convert(*job, mark, search), jobs)) else None
 
-    @classmethod
-    def _from_buffers(cls, ends: NDArray[np.int64], data: bytes) -> "Texts":
-        buffers = [None, pa.py_buffer(ends), pa.py_buffer(data)]
-        return cls(pa.Array.from_buffers(pa.large_string(), len(ends) - 1, buffers))
+    def _starts(self) -> list[int]:
+        """Where each piece starts, and the last one ends."""
+        return [0, *accumulate(map(len, self._array.chunks))]
 
-    def _ends(self) -> NDArray[np.int64]:
-        return np.frombuffer(self._array.buffers()[1], np.int64, len(self) + 1, 8 * self._array.offset)
 
-    def _bytes(self) -> pa.Buffer:
-        """All cells, end to end."""
-        ends = self._ends()
-        return self._array.buffers()[2][int(ends[0]) : int(ends[-1])]
+class _Search:
+    """Finds the cells that are one of some texts. Among numbers, their last bytes rule out nearly all."""
+
+    def __init__(self, texts: Collection[str]) -> None:
+        self._wanted = _array_of(texts)
+        self._endings = np.zeros(256, np.bool_)
+        self._endings[[text.encode()[-1] for text in texts if text]] = True
+
+    def __call__(self, piece: pa.Array) -> Mask:
+        ends, data = _layout(piece)
+        found = (
+            self._endings.take(data.take(ends[1:] - 1, mode="clip")) if data.size else np.zeros(len(piece), np.bool_)
+        )
+        if (rows := np.flatnonzero(found)).size:
+            found[rows] = _to_mask(pc.is_in(_taken(piece, rows), value_set=self._wanted))
+        return found
 
 
 def side_by_side(work: Callable[[Any], T], pieces: Sequence[Any]) -> list[T]:
     """Do `work`, which lets go of the GIL, on each piece, with as many threads as Arrow would use."""
-    if len(pieces) == 1:
-        return [work(pieces[0])]
+    if len(pieces) <= 1:
+        return list(map(work, pieces))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list(pool.map(work, pieces))
 
 
-def to_mask(array: pa.BooleanArray) -> Mask:
-    return _to_numpy(array.cast(pa.uint8())).view(np.bool_)
+def is_utf8(data: bytes | memoryview) -> bool:
+    """Check with no copy, as one cell."""
+    try:
+        _assembled(np.array([0, len(data)], np.int64), data).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
-def _to_numpy(array: pa.Array) -> NDArray[Any]:
-    return np.from_dlpack(array)
+def _convert(piece: pa.Array, values: NDArray[np.float64], mark: str, gaps: _Search) -> bool:
+    """Write a piece's numbers into `values`, or tell that some cell is none."""
+    ends, data = _layout(piece)
+    filled = (ends[1:] > ends[:-1]) & ~gaps(piece)
+    if mark == ",":  # the marks change places, so that a point is refused
+        data = data ^ ((data | 2) == ord(".")).view(np.uint8) * np.uint8(2)
+    try:
+        numbers = _assembled(ends, data, filled).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    values[:] = np.frombuffer(numbers.buffers()[1], np.float64, len(piece))
+    odd = np.flatnonzero(~np.isfinite(values) & filled)
+    values[~filled] = np.nan
+    # Arrow also takes words such as "inf" and "nan".
+    return not odd.size or not any(_holds(_taken(piece, odd), letter) for letter in "nN")
+
+
+def _may_have_outer_spaces(piece: pa.Array) -> bool:
+    ends, data = _layout(piece)
+    signed = data.view(np.int8)  # all that is not ASCII is then below the space too
+    if signed.min(initial=127) > ord(" "):
+        return False
+    return bool(min(signed.take(places, mode="clip").min() for places in (ends, ends - 1)) <= ord(" "))
+
+
+def _holds(piece: pa.Array, character: str) -> bool:
+    return bool((_layout(piece)[1] == ord(character)).any())
+
+
+def _filled(piece: pa.Array) -> Mask:
+    ends = _layout(piece)[0]
+    return ends[1:] > ends[:-1]
+
+
+def _layout(piece: pa.Array) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """Return where each cell starts and the last one ends, and the cells' bytes end to end."""
+    _, ends, data = piece.buffers()
+    ends = np.frombuffer(ends, np.int64, len(piece) + 1, 8 * piece.offset)
+    return ends - ends[0] if ends[0] else ends, np.frombuffer(data, np.uint8)[ends[0] : ends[-1]]
+
+
+def _assembled(ends: NDArray[np.int64], data: Any, valid: Mask | None = None) -> pa.Array:
+    """Undo `_layout`."""
+    buffers = [None if valid is None else _bitmap(valid), pa.py_buffer(ends), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(ends) - 1, buffers)
+
+
+def _array_of(texts: Iterable[str]) -> pa.Array:
+    encoded = [text.strip().encode(errors="backslashreplace") for text in texts]
+    return _assembled(np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded))
+
+
+def _blank(count: int) -> pa.Array:
+    return _assembled(np.zeros(count + 1, np.int64), b"")
+
+
+def _taken(array: Any, rows: NDArray[Any]) -> Any:
+    return array.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))]))
+
+
+def _to_mask(array: pa.BooleanArray) -> Mask:
+    return np.from_dlpack(array.cast(pa.uint8())).view(np.bool_)
+
+
+def _from_mask(mask: Mask) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, _bitmap(mask)])
+
+
+def _bitmap(mask: Mask) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def _joined(parts: Iterable[NDArray[Any]], dtype: Any) -> NDArray[Any]:
+    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)

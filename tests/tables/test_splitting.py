@@ -2,7 +2,9 @@
 
 import csv
 import io
+from unittest import mock
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,6 +80,46 @@ def test_a_file_of_many_blocks_loses_no_row(odd):
 
 
 def test_pieces_that_are_parsed_side_by_side_keep_their_lines(monkeypatch):
-    monkeypatch.setattr("ppsom.tables.splitting._PIECE_BYTES", 10)
+    monkeypatch.setattr("ppsom.tables.splitting._PIECE_BYTES", 1)
     text = "Title\n" + "1,2\n3,4\n\n5,6,7\n8,9\n1\n" * 9
     assert ours(text, ",") == reference(text, ",")
+
+
+def read_or_refused(text):
+    try:
+        return ours(text, ",")
+    except InputError as error:
+        return str(error)
+
+
+@seeded
+@given(st.lists(st.text('ab ,,,""\n', max_size=12), min_size=1, max_size=8), st.sampled_from(["\n", "\r\n", "\r"]))
+def test_neither_the_cuts_nor_the_kind_of_line_break_change_anything(lines, line_break):
+    text = "\n".join(lines) + "\n"
+    whole = read_or_refused(text)
+    with mock.patch("ppsom.tables.splitting._PIECE_BYTES", 0):
+        assert read_or_refused(text.replace("\n", line_break)) == whole
+
+
+@seeded
+@given(st.lists(st.lists(st.sampled_from(["", "1,5", "-2", "NA", "A", "."]), max_size=4), max_size=4), st.randoms())
+def test_a_column_in_pieces_acts_as_a_list(pieces, random):
+    cells = ["7", *(cell for piece in pieces for cell in piece)]
+    texts = Texts.joined(map(Texts.of, [["0,1", "7"], *pieces]))[1:]
+    rows = random.choices(range(len(cells)), k=5)
+    for picked in rows, sorted(rows):
+        assert texts[picked].tolist() == [cells[row] for row in picked]
+    distinct, codes = texts.coded()
+    assert [distinct[code] for code in codes] == cells
+    assert texts.without(["NA", "."]).tolist() == ["" if cell in ("NA", ".") else cell for cell in cells]
+    if "A" in cells:
+        assert texts.floats(",", ["NA", "."]) is None
+    else:
+        expected = [{"7": 7, "1,5": 1.5, "-2": -2}.get(cell, np.nan) for cell in cells]
+        np.testing.assert_array_equal(texts.floats(",", ["NA", "."]), expected)
+
+
+@pytest.mark.parametrize("text", ["inf", "-Infinity", "NAN", "nan(1)", "0x10", "1_0", "1 0", "1,5", "1d3", "+-1"])
+def test_words_are_no_numbers_in_bulk(text):
+    assert Texts.of(["1", text]).floats(".") is None
+    assert Texts.of(["1", text.replace(",", ".")]).floats(",") is None

@@ -11,6 +11,7 @@ import attrs
 from ppsom.errors import InputError
 from ppsom.tables import limits
 from ppsom.tables.layout import Grid, declared_grid
+from ppsom.tables.lines import with_line_feeds
 from ppsom.tables.splitting import split
 from ppsom.tables.text_file import TextFile
 
@@ -22,7 +23,6 @@ _SPARSE_ROW = re.compile(r"^[ \t]*\{(.*)\}[ \t]*$", re.MULTILINE)
 _SPARSE_CELL = re.compile(r'\s*([0-9]{1,9})\s+((?:"[^"]*")+|[^,]+)\s*(?:,|$)')
 _ESCAPES = {"n": " ", "r": " ", "t": " "}  # a row stays on its line
 _OMITTED = {"numeric": "0", "real": "0", "integer": "0", "string": "", "date": ""}
-_HEAD_BYTES = 1 << 20
 
 
 @attrs.frozen
@@ -33,9 +33,9 @@ class _Attribute:
 
 
 def read(file: TextFile) -> Grid | None:
-    if not _START.match(file.text, 0, _HEAD_BYTES):
+    if not _START.match(file.head):
         return None
-    stream = io.BytesIO(file.text)
+    stream = io.BytesIO(with_line_feeds(file.text))
     attributes, above = _header(stream, file.origin)
     data = "\n" * above + stream.read().decode()
     if any(mark in data for mark in "'\"%"):
@@ -43,7 +43,7 @@ def read(file: TextFile) -> Grid | None:
     if "{" in data:
         limits.check_table(len(_SPARSE_ROW.findall(data)), len(attributes), file.origin)
         data = _SPARSE_ROW.sub(lambda row: _dense(row, attributes, file.origin), data)
-    tabs = "\t" in data.lstrip()[:_HEAD_BYTES].partition("\n")[0] and "," not in data
+    tabs = "\t" in data.lstrip().partition("\n")[0] and "," not in data
     rows = split(data.encode(), "\t" if tabs else ",", file.origin)
     names, nominal = [a.name for a in attributes], [i for i, a in enumerate(attributes) if a.nominal]
     return declared_grid(rows.where(rows.filled()), names, file.origin, text=nominal)

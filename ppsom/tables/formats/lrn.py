@@ -8,17 +8,17 @@ import re
 
 from ppsom.errors import InputError
 from ppsom.tables.layout import Grid, declared_grid
+from ppsom.tables.lines import with_line_feeds
 from ppsom.tables.splitting import SPACES, split
 from ppsom.tables.text_file import TextFile
 
 _COUNT = rb"%[ \t]*([0-9]{1,9})\s*\n"
 _HEADER = re.compile(rb"(?:[ \t]*(?:#.*)?\n)*%s%s%%([0-9 \t]+)\n+%%(.*)\n(?=\s*(.*))" % (_COUNT, _COUNT))
 _IGNORED, _DATA, _KEY = "0", "1", "9"
-_HEAD_BYTES = 1 << 20
 
 
 def read(file: TextFile) -> Grid | None:
-    if not (header := _HEADER.match(file.text, 0, _HEAD_BYTES)):
+    if not (header := _HEADER.match(file.head)):
         return None
     count, width, types = int(header[1]), int(header[2]), header[3].decode().split()
     names, first = header[4].decode().strip(), header[5].strip()
@@ -27,7 +27,7 @@ def read(file: TextFile) -> Grid | None:
         raise InputError(
             f"{file.origin}: the header announces {width} columns, but has {len(types)} types and {len(named)} names"
         )
-    body = b"\n" * header[0].count(b"\n") + file.text[header.end() :]
+    body = b"\n" * header[0].count(b"\n") + with_line_feeds(file.text)[header.end() :]
     rows = split(body, "\t" if first.count(b"\t") == width - 1 else SPACES, file.origin)
     grid = declared_grid(rows.where(rows.filled()), named, file.origin)
     if len(grid.lines) != count:

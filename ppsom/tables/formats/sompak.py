@@ -11,6 +11,7 @@ import re
 from ppsom.errors import InputError
 from ppsom.tables import numerals
 from ppsom.tables.layout import Grid, declared_grid
+from ppsom.tables.lines import with_line_feeds
 from ppsom.tables.splitting import SPACES, split
 from ppsom.tables.text_file import TextFile
 
@@ -23,7 +24,7 @@ _SAMPLE_ROWS = 3
 
 
 def read(file: TextFile) -> Grid | None:
-    head = [line.decode().strip() for line in itertools.islice(io.BytesIO(file.text), _SAMPLE_LINES)]
+    head = [line.decode().strip() for line in itertools.islice(io.BytesIO(file.head), _SAMPLE_LINES)]
     filled = [(number, line) for number, line in enumerate(head, start=1) if line and not line.startswith("#")]
     names, labels = _listed(head, "#n"), _listed(head, "#l")
     if not filled:
@@ -37,7 +38,8 @@ def read(file: TextFile) -> Grid | None:
     if names and len(names) != dimension:
         raise InputError(f"{file.origin}: #n names {len(names)} components, but the dimension is {dimension}")
 
-    text = _COMMENT.sub(b"", file.text) if b"#" in file.text else file.text
+    text = with_line_feeds(file.text)
+    text = _COMMENT.sub(b"", text) if b"#" in text else text
     if b"=" in text and (qualifier := _QUALIFIER.search(text)):
         line = text.count(b"\n", 0, qualifier.start()) + 1
         raise InputError(f"{file.origin}, line {line}: ppsom cannot honour {qualifier[1].decode()}=. Remove it")

@@ -3,6 +3,7 @@
 import re
 
 from ppsom.errors import InputError
+from ppsom.tables.lines import Bytes
 
 _EXPORT = "Export the table as CSV"
 _PANDAS = _EXPORT + ", as pandas.{}(FILE).to_csv(...) does"
@@ -31,8 +32,8 @@ _FORMATS = [
 _HEAD_BYTES = 1024
 
 
-def refuse(data: bytes, suffix: str, origin: str) -> None:
-    head = data[:_HEAD_BYTES]
+def refuse(data: Bytes, suffix: str, origin: str) -> None:
+    head = bytes(data[:_HEAD_BYTES])
     binary = b"\0\0" in head
     for what, start, suffixes, way_out in _FORMATS:
         if re.match(start, head, re.DOTALL) or (binary and suffix in suffixes.split()):
