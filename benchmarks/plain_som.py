@@ -23,7 +23,7 @@ SCENARIO = {
 
 def measure() -> list[Row]:
     found = []
-    for mode, method, goal in (("batch", "train_batch_offline", 20), ("online", "train", 1)):
+    for mode, method, goal in (("batch", "train_batch_offline", 20), ("online", "train", 2)):
         job = prepare(load_scenario(SCENARIO, {"params.mode": mode}))
         blocks = pooled_sides(Plan, job.public, job.inputs)
         plan, (rows, start) = blocks["p1"].plan, pool(blocks)

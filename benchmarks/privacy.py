@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 import ppsom
-from ppsom.prototypes.floats import nearest, quantization_error
+from ppsom.prototypes.floats import assign, quantization_error
 from ppsom.scenario.job import prepare
 from ppsom.scenario.loading import load_scenario
 
@@ -50,7 +50,7 @@ def scenario(table, task, partition, parties=3, **keys):
 
 def error(table, weights):
     rows, units = (((own - table.mean()) / table.std(ddof=0)).to_numpy() for own in (table, weights))
-    return quantization_error(rows, units[nearest(rows, units, 2)], 2)
+    return quantization_error(assign(rows, units, 2)[0], 2)
 
 
 def our_error(table, task, partition, seed, **keys):

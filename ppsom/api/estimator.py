@@ -10,7 +10,7 @@ from typing_extensions import Self
 from ppsom.blocks.scaling import Scaling
 from ppsom.dataset.encoding import encoded_names, indicators
 from ppsom.errors import InputError, suggest
-from ppsom.prototypes.floats import Floats, Ints, chunks, distances, nearest, quantization_error
+from ppsom.prototypes.floats import Floats, Ints, assign, distances, nearest, quantization_error
 from ppsom.prototypes.segments.portraits import in_short
 from ppsom.runs import Outcome
 from ppsom.runtime.bus import Bus
@@ -153,15 +153,13 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         """The distance from each row to each unit, in scaled units."""
         rows, weights, degree = self._scaled(self._checked(X))
-        table = np.empty((len(rows), len(weights)))
-        for part in chunks(len(rows), len(weights)):
-            table[part] = distances(rows[part], weights, degree) ** (1 / degree)
-        return table
+        table = distances(rows, weights, degree)
+        return np.power(table, 1 / degree, out=table)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the mean squared quantization error, so that more is better."""
         rows, weights, degree = self._scaled(self._checked(X))
-        return -quantization_error(rows, weights[nearest(rows, weights, degree)], degree)
+        return -quantization_error(assign(rows, weights, degree)[0], degree)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

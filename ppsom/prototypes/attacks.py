@@ -1,8 +1,9 @@
 """What too many servers together see of the table, and what segments and centres give away under every protocol."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -104,7 +105,7 @@ def regress_on_centres(view: View) -> Iterator[Guess]:
     """Place each row by the coalition's own columns of the centres, which the others' columns have helped to shape."""
     if is_open(view, "centres", vertical=True):
         blocks = own_blocks(view)
-        centres = np.hstack([_centres(view, block) for block in blocks])
+        centres = np.hstack([scaled_weights(view, block) for block in blocks])
         yield from _regress(view, nearest(np.hstack([block.rows for block in blocks]), centres, 2))
 
 
@@ -113,7 +114,11 @@ def read_centres(view: View) -> Iterator[Guess]:
     """The centre of a segment with a single row is that row."""
     if is_open(view, "centres", vertical=False):
         blocks = own_blocks(view)
-        yield from _candidates(view, _opened(view, blocks[0]), np.vstack([block.values for block in blocks]))
+        yield from _candidates(
+            view,
+            weights_in(view.outputs[blocks[0].name].tables["centres"]),
+            np.vstack([block.values for block in blocks]),
+        )
 
 
 @attack("own-segments", "output")
@@ -144,7 +149,9 @@ def error_less_own(view: View) -> Iterator[Guess]:
     stem, units, unit = ("centres", "segments", "segment") if "centres" in tables else ("codebook", "cells", "unit")
     part = total * own.size / (rows * columns)
     if stem in tables and (units in tables or not vertical):
-        weights = np.hstack([_centres(unwatched(view), block, stem) for block in (blocks if vertical else blocks[:1])])
+        weights = np.hstack(
+            [scaled_weights(unwatched(view), block, stem) for block in (blocks if vertical else blocks[:1])]
+        )
         gaps = own - weights[tables[units][unit] if vertical else nearest(own, weights, degree)]
         part = (powers(gaps, degree) ** (2 / degree)).sum()
     yield Guess(together(victims), total - part, "rows", "sum of squared distances from the units", "error", (victims,))
@@ -155,14 +162,14 @@ def degree_of(public: Public) -> float:
     return getattr(public.params, "degree", 2)
 
 
-def _centres(view: View, block: Block, stem: str = "centres") -> Floats:
-    return block.scaling.apply(_opened(view, block, stem))
+def weights_in(table: Mapping[str, Any]) -> Floats:
+    """The table `codebook` or `centres` as a matrix, without its first column, which numbers the lines."""
+    return np.column_stack(list(table.values())[1:])
 
 
-def _opened(view: View, block: Block, stem: str = "centres") -> Floats:
-    """In the data's units."""
-    table = view.outputs[block.name].tables[stem]
-    return np.column_stack([table[name] for name in block.names])
+def scaled_weights(view: View, block: Block, stem: str = "centres") -> Floats:
+    """A member's opened columns of them."""
+    return block.scaling.apply(weights_in(view.outputs[block.name].tables[stem]))
 
 
 def _regress(view: View, segments: Ints) -> Iterator[Guess]:

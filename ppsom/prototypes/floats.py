@@ -34,29 +34,40 @@ def distances(rows: Floats, weights: Floats, degree: float) -> Floats:
     return out
 
 
-def nearest(rows: Floats, weights: Floats, degree: float) -> Ints:
-    """Each row's winner. Ties go to the lowest unit."""
+def nearest(rows: Floats, weights: Floats, degree: float, barred: Ints | None = None) -> Ints:
+    """Each row's winner or, if that is `barred`, its runner-up. Ties go to the lowest unit."""
     winners = np.empty(len(rows), np.int64)
-    for part in chunks(len(rows), len(weights)):
+    for part in chunks(len(rows), sum(weights.shape)):
+        own, left_out = rows[part], None if barred is None else barred[part]
+        unsure = np.arange(len(own))
         if degree == 2:
-            winners[part] = _nearest_by_product(rows[part], weights)
-        else:
-            winners[part] = distances(rows[part], weights, degree).argmin(axis=1)
+            winners[part], unsure = _nearest_by_product(own, weights, left_out)
+        table = distances(own[unsure], weights, degree)
+        if left_out is not None:
+            table[np.arange(len(unsure)), left_out[unsure]] = np.inf
+        winners[part.start + unsure] = table.argmin(axis=1)
     return winners
 
 
-def _nearest_by_product(rows: Floats, weights: Floats) -> Ints:
-    """Rank by |w|² - 2 x·w, one matrix product. Rows where its rounding could matter are measured directly."""
+def assign(rows: Floats, weights: Floats, degree: float) -> tuple[Floats, Ints]:
+    """Each row's distance to its winner, without the root, and that winner."""
+    winners, least = nearest(rows, weights, degree), np.empty(len(rows))
+    for part in chunks(*rows.shape):
+        least[part] = powers(rows[part] - weights[winners[part]], degree)
+    return least, winners
+
+
+def _nearest_by_product(rows: Floats, weights: Floats, barred: Ints | None) -> tuple[NDArray[np.float32], Ints]:
+    """Rank by |w|² - 2 x·w, one matrix product. Returns the winners, and the rows where rounding could matter."""
     norms = powers(weights, 2)
-    scores = rows @ (-2 * weights.T)
-    scores += norms
-    winners, each = scores.argmin(axis=1), np.arange(len(rows))
+    scores = (-2 * weights) @ rows.T
+    scores += norms[:, None]
+    if barred is not None:
+        scores[barred, np.arange(len(rows))] = np.inf
     rounding = 8 * (rows.shape[1] + 2) * np.finfo(float).eps * (powers(rows, 2) + norms.max())
-    limit = scores[each, winners] + rounding
-    scores[each, winners] = np.inf
-    close = scores[each, scores.argmin(axis=1)] <= limit
-    winners[close] = distances(rows[close], weights, 2).argmin(axis=1)
-    return winners
+    close = (scores <= scores.min(axis=0) + rounding).astype(np.float32)
+    counts, winners = np.stack([np.ones(len(weights)), np.arange(len(weights))], dtype=np.float32) @ close
+    return winners, np.flatnonzero(counts != 1)
 
 
 def unit_sums(rows: Floats, winners: Ints, units: int) -> Floats:
@@ -68,6 +79,6 @@ def unit_sums(rows: Floats, winners: Ints, units: int) -> Floats:
     return sums
 
 
-def quantization_error(rows: Floats, winners: Floats, degree: float) -> float:
-    """The mean squared distance from a row to its winner, given the weights of each row's winner."""
-    return float(np.mean(powers(rows - winners, degree) ** (2 / degree)))
+def quantization_error(least: Floats, degree: float) -> float:
+    """The mean squared distance from a row to its winner, from what `assign` gives."""
+    return float(np.mean(least ** (2 / degree)))

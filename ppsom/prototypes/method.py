@@ -16,7 +16,7 @@ from ppsom.dataset import agreement, model, reading, small_parties
 from ppsom.dataset.columns import Levels
 from ppsom.dataset.records import Input, Sizes, hides_scale, kept_model
 from ppsom.engine import Fixed, Shared
-from ppsom.prototypes.floats import Floats, nearest, quantization_error
+from ppsom.prototypes.floats import Floats, assign, quantization_error
 from ppsom.prototypes.keeping import RUN_NAME, dealt, keep, kept_secret, kept_weights, stored, stored_scale
 from ppsom.prototypes.plan import P, Side, pool, pooled_sides, side_of
 from ppsom.prototypes.precision import Precision
@@ -234,12 +234,12 @@ class Twin(Generic[P]):
         """How the twin's weights differ from those that float64 trains. Differences are in scaled units."""
         plan, (rows, start) = self.table.plan, pool(self.sides)
         ours, exact = self.codebook, self.method.train_in_floats(plan.counted_of(rows), start, plan)
-        cells, exact_cells = nearest(rows, ours, plan.degree), nearest(rows, exact, plan.degree)
+        (least, cells), (exact_least, exact_cells) = (assign(rows, each, plan.degree) for each in (ours, exact))
         return {
             "fraction_bits": self.table.precision.fraction,
             "same_cell_as_float64": float(np.mean(cells == exact_cells)),
-            "quantization_error": quantization_error(rows, ours[cells], plan.degree),
-            "quantization_error_in_float64": quantization_error(rows, exact[exact_cells], plan.degree),
+            "quantization_error": quantization_error(least, plan.degree),
+            "quantization_error_in_float64": quantization_error(exact_least, plan.degree),
             "largest_weight_difference": float(np.abs(ours - exact).max()),
         }
 

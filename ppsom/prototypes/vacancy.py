@@ -49,11 +49,6 @@ def price(prices: Prices) -> Price:
     return costs.one_hot_min(1, rows, prices.bits, keep_least=True) + costs.logical_and(rows * prices.plan.units) * 2
 
 
-def assign_in_floats(rows: Floats, weights: Floats, degree: float) -> tuple[Floats, Ints]:
-    winners = nearest(rows, weights, degree)
-    return powers(rows - weights[winners], degree), winners
-
-
 def find_in_floats(distances: Floats, winners: Ints, units: int) -> tuple[int, int] | None:
     counts = np.bincount(winners, minlength=units)
     return (int(distances.argmax()), int(counts.argmin())) if distances.any() and not counts.all() else None
@@ -61,7 +56,9 @@ def find_in_floats(distances: Floats, winners: Ints, units: int) -> tuple[int, i
 
 def filled_winners(rows: Floats, weights: Floats, degree: float) -> Ints:
     """In float64, the winners behind `filled_totals`."""
-    distances, winners = assign_in_floats(rows, weights, degree)
-    if found := find_in_floats(distances, winners, len(weights)):
+    winners = nearest(rows, weights, degree)
+    if np.bincount(winners, minlength=len(weights)).all():
+        return winners
+    if found := find_in_floats(powers(rows - weights[winners], degree), winners, len(weights)):
         winners[found[0]] = found[1]
     return winners

@@ -50,10 +50,26 @@ class Grid:
         return pairs[self._between(pairs[:, 0], pairs[:, 1]) == 1]
 
     @cached_property
+    def spans(self) -> Floats:
+        """The distinct squared distances, in order. Seen from both ends of the first two rows, they all occur."""
+        cols = self.shape[1]
+        return np.unique(self.squared_distances(np.array([0, cols - 1, cols, 2 * cols - 1]) % self.units))
+
+    @cached_property
     def _table(self) -> Floats:
         table = self._between(np.arange(self.units)[:, None], slice(None))
         table.flags.writeable = False
         return table
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        return np.searchsorted(self.spans, self._table)
+
+    def ranks(self, units: Ints | int) -> Ints:
+        """The place among `spans` of that from each of `units` to every unit."""
+        if self.units <= _MOST_TABULATED:
+            return self._ranks[units]
+        return np.searchsorted(self.spans, self.squared_distances(units))
 
     def cells(self, units: Ints) -> dict[str, Ints]:
         """The columns that name `units` in a table."""

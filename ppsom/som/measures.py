@@ -5,11 +5,11 @@ from typing import Any
 import attrs
 import numpy as np
 
+from ppsom.prototypes.attacks import weights_in
 from ppsom.prototypes.plan import pool, pooled_sides
 from ppsom.runs import Record
 from ppsom.som.plan import Plan
 from ppsom.som.quality import Quality, quality
-from ppsom.som.results import weights_in
 from ppsom.som.training import train
 
 

@@ -1,7 +1,9 @@
 """The map as a way of fitting prototypes: its steps on shares and in float64."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
+from typing import Any
 
 import attrs
 import numpy as np
@@ -19,12 +21,12 @@ from ppsom.task import Audience, Disclosure, Release
 
 
 def _learn_in_floats(rows: Floats, weights: Floats, plan: Plan, items: Collection[str]) -> Learned:
-    cells = nearest(rows, weights, plan.degree)
-    ways = {
-        "cells": lambda: cells,
+    cells = cache(lambda: nearest(rows, weights, plan.degree))
+    ways: dict[str, Callable[[], Any]] = {
+        "cells": cells,
         "codebook": lambda: weights,
         "umatrix": lambda: umatrix(weights, plan.grid, plan.degree),
-        "hits": lambda: np.bincount(plan.counted_of(cells), minlength=plan.units),
+        "hits": lambda: np.bincount(plan.counted_of(cells()), minlength=plan.units),
         "quality": lambda: np.array(attrs.astuple(quality(plan.counted_of(rows), weights, plan.grid, plan.degree))),
         "clusters": lambda: _merges(weights),
     }

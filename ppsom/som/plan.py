@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -89,12 +89,12 @@ class Plan(plan.Plan):
 
     def pull(
         self,
-        step: int,
+        step: Any,
         squared: Floats,
         exp: Callable[[Floats], Floats] = np.exp,
         power: Callable[[float, float], float] = pow,
     ) -> Floats:
-        """The same, at these squared grid distances."""
+        """The same, at these squared grid distances. A column of steps gives a line for each."""
 
         def decayed(first: float, last: float) -> float:
             return first * power(last / first, step / max(1, self.steps - 1))

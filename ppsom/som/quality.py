@@ -1,9 +1,8 @@
 """How well a map fits its rows, and how far apart its neighbouring units are."""
 
 import attrs
-import numpy as np
 
-from ppsom.prototypes.floats import Floats, chunks, distances, powers
+from ppsom.prototypes.floats import Floats, assign, nearest, powers, quantization_error
 from ppsom.som.grid import Grid
 
 
@@ -18,14 +17,9 @@ class Quality:
 
 
 def quality(rows: Floats, weights: Floats, grid: Grid, degree: float) -> Quality:
-    squared, apart = 0.0, 0
-    for part in chunks(len(rows), len(weights)):
-        table = distances(rows[part], weights, degree)
-        each, best = np.arange(len(table)), table.argmin(axis=1)
-        squared += float((table[each, best] ** (2 / degree)).sum())
-        table[each, best] = np.inf
-        apart += int(np.count_nonzero(~grid.touching(best, table.argmin(axis=1))))
-    return Quality(squared / len(rows), apart / len(rows))
+    least, best = assign(rows, weights, degree)
+    apart = ~grid.touching(best, nearest(rows, weights, degree, barred=best))
+    return Quality(quantization_error(least, degree), float(apart.mean()))
 
 
 def edge_powers(weights: Floats, grid: Grid, degree: float) -> Floats:

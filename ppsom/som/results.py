@@ -81,11 +81,6 @@ def describe(public: Public[Params, Sizes], side: Side, learned: Learned, outcom
         result |= attrs.asdict(Quality(*learned["quality"].tolist()))
 
 
-def weights_in(codebook: dict[str, Any]) -> Floats:
-    """The table `codebook` as a matrix, without its first column, the unit."""
-    return np.column_stack(list(codebook.values())[1:])
-
-
 def _unused(public: Public[Params, Sizes]) -> dict[str, list[str]]:
     params = public.params
     unused = [key for key in PAPER_ONLY if public.protocol != "paper" and getattr(params, key) is not None]

@@ -28,16 +28,26 @@ def batch_step(weights: Floats, rows: Floats, winners: Ints, plan: Plan, step: i
     return moved
 
 
+def _online_epoch(weights: Floats, rows: Floats, plan: Plan, first_step: int) -> tuple[Floats, list[int]]:
+    """`online_step` for each row in turn, in place, with the kernel worked out for many steps at once."""
+    moving, grid, winners = np.array(weights.T, order="C"), plan.grid, []  # numpy's inner loops run along the units
+    gaps = np.empty_like(moving)
+    for part in chunks(len(rows), len(grid.spans)):
+        steps = first_step + np.arange(part.start, part.stop)[:, None]
+        for row, pulls in zip(rows[part, :, None], plan.pull(steps, grid.spans)):
+            np.subtract(row, moving, gaps)
+            winners.append(winner := int(powers(gaps.T, plan.degree).argmin()))
+            gaps *= pulls.take(grid.ranks(winner))
+            moving += gaps
+    return moving.T, winners
+
+
 def train(rows: Floats, start: Floats, plan: Plan) -> tuple[Floats, Ints]:
     """The codebook, and for each epoch the winners of its rows in the order of `plan.visits`. All `rows` count."""
     weights, winners = start, np.empty((plan.epochs, len(rows)), np.int64)
     for epoch in range(plan.epochs):
         if plan.online:
-            weights = np.asfortranarray(weights)  # numpy's inner loops then run along the units, which are more
-            for turn, row in enumerate(rows[plan.visits(epoch)]):
-                gaps = row - weights
-                winners[epoch, turn] = winner = int(powers(gaps, plan.degree).argmin())
-                weights = online_step(weights, gaps, winner, plan, epoch * len(rows) + turn)
+            weights, winners[epoch] = _online_epoch(weights, rows[plan.visits(epoch)], plan, epoch * len(rows))
         else:
             search = filled_winners if plan.fills_vacancy(epoch) else nearest
             winners[epoch] = search(rows, weights, plan.degree)

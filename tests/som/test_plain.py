@@ -127,7 +127,7 @@ def test_ties_go_to_the_lowest_unit():
 
 @pytest.mark.parametrize("size", [1, 2, 3])
 def test_quality_does_not_depend_on_chunks(size, monkeypatch):
-    monkeypatch.setattr("ppsom.som.quality.chunks", lambda count, width: floats.chunks(count, 1, size))
+    monkeypatch.setattr(floats, "chunks", lambda count, width, chunks=floats.chunks: chunks(count, 1, size))
     assert quality(column(0, 1, 4), column(0, 3), Grid((1, 2)), 2).quantization_error == pytest.approx(2 / 3)
 
 

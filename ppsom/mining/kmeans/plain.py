@@ -6,7 +6,7 @@ import numpy as np
 
 from ppsom.mining.kmeans.plan import Plan
 from ppsom.prototypes import vacancy
-from ppsom.prototypes.floats import Floats, powers, unit_sums
+from ppsom.prototypes.floats import Floats, assign, powers, quantization_error, unit_sums
 from ppsom.prototypes.method import Learned
 
 
@@ -16,7 +16,7 @@ def train(rows: Floats, start: Floats, plan: Plan) -> Floats:
         segments = vacancy.filled_winners(rows, centres, 2)
         counts = np.bincount(segments, minlength=plan.units)[:, None]
         np.divide(unit_sums(rows, segments, plan.units), counts, out=centres, where=counts > 0)
-    distances, segments = vacancy.assign_in_floats(rows, centres, 2)
+    distances, segments = assign(rows, centres, 2)
     for _ in range(plan.units if plan.epochs else 0):
         if found := vacancy.find_in_floats(distances, segments, plan.units):
             row, empty = found
@@ -26,6 +26,7 @@ def train(rows: Floats, start: Floats, plan: Plan) -> Floats:
 
 
 def learn(rows: Floats, centres: Floats, plan: Plan, items: Collection[str]) -> Learned:
-    distances = vacancy.assign_in_floats(plan.counted_of(rows), centres, 2)[0]
-    found: Learned = {"centres": centres, "quality": float(distances.mean())}
-    return {item: value for item, value in found.items() if item in items}
+    found: Learned = {"centres": centres} if "centres" in items else {}
+    if "quality" in items:
+        found["quality"] = quantization_error(assign(plan.counted_of(rows), centres, 2)[0], 2)
+    return found

@@ -16,7 +16,7 @@ from ppsom.dataset.encoding import encoded_names
 from ppsom.dataset.records import Input, kept_model
 from ppsom.engine.costs import in_pieces
 from ppsom.errors import InputError
-from ppsom.prototypes.floats import nearest, quantization_error
+from ppsom.prototypes.floats import assign, quantization_error
 from ppsom.prototypes.keeping import RUN_NAME, kept_weights
 from ppsom.prototypes.prices import Prices
 from ppsom.prototypes.private import foresight, reading
@@ -191,7 +191,7 @@ def _true_error(method: PrivateMethod, run: Record) -> dict[str, float]:
         units[:, own] = scaling.logged(scaling.restore(weights[:, own]))
         factors[own] = scaling.weight / np.where(spread > 0, spread, np.inf)
     rows, units = ((table - rows.mean(axis=0)) * factors for table in (rows, units))
-    return {"quantization_error": quantization_error(rows, units[nearest(rows, units, 2)], 2)}
+    return {"quantization_error": quantization_error(assign(rows, units, 2)[0], 2)}
 
 
 def _traffic(method: PrivateMethod, public: Public) -> int:

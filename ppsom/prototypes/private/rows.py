@@ -12,7 +12,7 @@ import numpy as np
 from ppsom import engine
 from ppsom.engine import Bits, Shared
 from ppsom.engine.product import PrivateMatrix, Workload
-from ppsom.prototypes.floats import Floats, Ints, chunks, powers
+from ppsom.prototypes.floats import Floats, Ints, assign, chunks, nearest, unit_sums
 from ppsom.prototypes.precision import Precision
 from ppsom.prototypes.table import layout_of
 from ppsom.runtime import Party
@@ -51,29 +51,24 @@ class Gaps:
 
 
 class KnownRows:
-    """`rows` are whole numbers, so small that float64 has their distances exactly."""
+    """`rows` are whole numbers, so small that float64 has their distances and sums exactly."""
 
     def __init__(self, rows: Floats) -> None:
-        self._rows, self._norms = rows, powers(rows, 2)
+        self._rows = rows
         self._last: tuple[Ints, tuple[Ints, Ints]] | None = None
 
     def search(self, units: Ints) -> tuple[Ints, Ints]:
         """Each row's winner, the lowest in a tie, and its squared distance."""
-        if self._last and self._last[0] is units:
-            return self._last[1]
-        winners, least = np.empty(len(self._rows), np.int64), np.empty(len(self._rows))
-        for part in chunks(len(self._rows), len(units)):
-            scores = self._scores(part, units)
-            winners[part] = scores.argmin(axis=1)
-            least[part] = scores[np.arange(len(scores)), winners[part]]
-        self._last = units, (winners, (least + self._norms).astype(np.int64))
+        if self._last is None or self._last[0] is not units:
+            least, winners = assign(self._rows, units.astype(float), 2)
+            self._last = units, (winners, least.astype(np.int64))
         return self._last[1]
 
     async def gaps(self, units: Ints, clip: Clip) -> Gaps:
         winners, distances = self.search(units)
         weights = _WEIGHTS[np.searchsorted(clip.limits, distances)]
         masses = np.bincount(winners, weights, len(units)).astype(np.int64)
-        sums = _sums(self._rows, winners, weights, len(units)) - masses[:, None] * units
+        sums = unit_sums(self._rows * weights[:, None], winners, len(units)).astype(np.int64) - masses[:, None] * units
         return Gaps(sums, masses, (distances > np.square([[clip.radius], [clip.typical]])).sum(axis=1))
 
     async def hits(self, units: Ints) -> Ints:
@@ -81,8 +76,7 @@ class KnownRows:
 
     async def sums(self, units: Ints, features: Ints) -> Ints:
         """By unit, the sum of its rows' `features`, which have the shape of the rows."""
-        winners = self.search(units)[0]
-        return _sums(features.astype(float), winners, np.ones_like(winners), len(units))
+        return unit_sums(features.astype(float), self.search(units)[0], len(units)).astype(np.int64)
 
     async def errors(self, units: Ints, most: int, shift: int) -> Ints:
         """The sum of the squared distances to the winners, each cut to `most` and shifted right."""
@@ -90,17 +84,8 @@ class KnownRows:
 
     async def apart(self, units: Ints, touching: np.ndarray) -> Ints:
         """The number of rows whose best two units are not `touching`."""
-        winners, count = self.search(units)[0], 0
-        for part in chunks(len(winners), len(units)):
-            scores = self._scores(part, units)
-            scores[np.arange(len(scores)), winners[part]] = np.inf
-            count += int(np.count_nonzero(~touching[winners[part], scores.argmin(axis=1)]))
-        return np.array([count])
-
-    def _scores(self, part: slice, units: Ints) -> Floats:
-        scores = self._rows[part] @ (units.T * -2.0)
-        scores += powers(units.astype(float), 2)
-        return scores
+        winners = self.search(units)[0]
+        return (~touching[winners, nearest(self._rows, units.astype(float), 2, barred=winners)]).sum(keepdims=True)
 
 
 class HiddenRows:
@@ -179,11 +164,3 @@ class HiddenRows:
 
 
 Rows = KnownRows | HiddenRows
-
-
-def _sums(rows: Floats, winners: Ints, weights: Ints, units: int) -> Ints:
-    """Exact, since they stay below 2**53."""
-    from scipy.sparse import csc_array  # slow to import
-
-    members = csc_array((weights.astype(float), winners, np.arange(len(rows) + 1)), (units, len(rows)))
-    return (members @ rows).astype(np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 from ppsom.dataset.attacks import is_open
 from ppsom.leakage.attack import Attack, Guess, attack, outsiders
 from ppsom.leakage.watching import unwatched
+from ppsom.prototypes.attacks import weights_in
 from ppsom.prototypes.floats import Floats, Ints, nearest
 from ppsom.runs import View
 from ppsom.som import clusters
@@ -14,7 +15,6 @@ from ppsom.som.attacks import known
 from ppsom.som.attacks.solvers import embedding
 from ppsom.som.plan import Side
 from ppsom.som.quality import edge_powers
-from ppsom.som.results import weights_in
 from ppsom.som.training import batch_step, train
 
 _MOST_DIMENSIONS = 3

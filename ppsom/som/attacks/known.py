@@ -4,11 +4,11 @@ import attrs
 import numpy as np
 
 from ppsom.dataset import attacks
+from ppsom.prototypes.attacks import scaled_weights
 from ppsom.prototypes.floats import Floats, Ints
 from ppsom.prototypes.plan import side_of
 from ppsom.runs import View
 from ppsom.som.plan import Plan, Side
-from ppsom.som.results import weights_in
 from ppsom.task.partition import is_vertical
 
 SCALED_ROWS = "scaled_rows"
@@ -55,7 +55,7 @@ def codebook(view: View, blocks: list[Side]) -> Floats | None:
     """These members' columns of the scaled codebook, side by side, if it is open."""
     if "codebook" not in view.public.open:
         return None
-    return np.hstack([block.scaling.apply(weights_in(view.outputs[block.name].tables["codebook"])) for block in blocks])
+    return np.hstack([scaled_weights(view, block, "codebook") for block in blocks])
 
 
 def edge_lengths(view: View, block: Side) -> Floats:

@@ -7,12 +7,12 @@ import numpy as np
 from ppsom.dataset.attacks import is_open, outside_rows
 from ppsom.leakage.attack import Guess, attack, outsiders, together
 from ppsom.leakage.watching import unwatched
+from ppsom.prototypes.attacks import weights_in
 from ppsom.prototypes.floats import Floats, Ints, nearest
 from ppsom.runs import View
 from ppsom.som.attacks import known
 from ppsom.som.attacks.solvers import smoothing
 from ppsom.som.plan import Side
-from ppsom.som.results import weights_in
 
 
 @attack("unsmooth-codebook", "output")
