@@ -35,8 +35,7 @@ from ppsom.mining.bayes.task import (
     questionnaire,
 )
 from ppsom.mining.categories import Rows, Sizes
-from ppsom.mining.frequency import batch, counting
-from ppsom.mining.frequency.task import refuse_reuse
+from ppsom.mining.frequency import batch, survey
 from ppsom.runs import Outcome, Public
 from ppsom.runs.public import MINER
 from ppsom.runtime import Helper, Party
@@ -83,27 +82,24 @@ def discloses(public: Public[Params, Sizes]) -> Iterator[Disclosure | str]:
     yield from helpers_learn(public)
 
 
-def _secure_traffic(public: Public[Params, Sizes]) -> int:
-    if not from_customers(public):
-        return secure_sum_traffic(public, _site_counts(public), COUNTS) if _site_counts(public) else 0
-    if public.collusion_keys:
-        return to_miner.traffic(public, customer_count(public), _counts(public))
-    return _packing(public, questionnaire(public)).traffic
+def _is_batch(public: Public[Params, Sizes]) -> bool:
+    return public.protocol == "secure" and not public.collusion_keys
 
 
-def _paper_traffic(public: Public[Params, Sizes]) -> int:
+def _traffic(public: Public[Params, Sizes]) -> int:
     if not from_customers(public):
-        return 0
-    return counting.traffic(customer_count(public), _counts(public), public.params.reuse_keys)
+        counts = _site_counts(public) if public.protocol == "secure" else 0
+        return counts and secure_sum_traffic(public, counts, COUNTS)
+    if _is_batch(public):
+        return _packing(public, questionnaire(public)).traffic
+    return survey.traffic(public, customer_count(public), _counts(public))
 
 
 def _memory(public: Public[Params, Sizes]) -> int:
     if not from_customers(public):
         union = engine_memory(public) if categories.unlisted(public) else PROCESS_BYTES
         return union + secure_sum_memory(public, _site_counts(public), COUNTS)
-    return (
-        PROCESS_BYTES + to_miner.memory(public, customer_count(public), _counts(public)) if public.collusion_keys else 0
-    )
+    return survey.memory(public, customer_count(public), _counts(public))
 
 
 def _counts(public: Public[Params, Sizes]) -> int:
@@ -133,12 +129,10 @@ async def _answer(me: Party, row: categories.Codes | None) -> None:
     Release.of(me).permit("counts")
     public, levels = me.public, questionnaire(me.public)
     own = None if row is None else model.count(row[None], levels)
-    if public.collusion_keys:
-        words = None if own is None else own.ravel().astype(np.uint64)
-        senders = customers(public) if me.name in public.servers else ()
-        await to_miner.add_up(me, senders, words, math.prod(model.shape(levels)), "bayes")
-    elif own is not None and public.protocol == "paper":
-        await counting.answer(me, own.ravel().tolist(), me.params.reuse_keys)
+    if not _is_batch(public):
+        senders = customers(public) if public.collusion_keys and me.name in public.servers else ()
+        bits = None if own is None else own.ravel().tolist()
+        await survey.answer(me, senders, bits, math.prod(model.shape(levels)), "bayes")
     elif own is not None:
         await batch.answer(me, own[model.free_rows(levels)].ravel().tolist(), _packing(public, levels))
 
@@ -147,21 +141,19 @@ async def _miner(me: Party) -> Outcome:
     public, levels = me.public, questionnaire(me.public)
     shape = model.shape(levels)
     test = analysts_table(await to_miner.passed_on(me, ANALYST, "bayes/test")) if me.params.test else None
-    if public.collusion_keys:
-        counts = (await to_miner.total(me, math.prod(shape), "bayes")).view(np.int64)
-    elif public.protocol == "paper":
-        counts = np.array(await counting.tally(me, customers(public), math.prod(shape), me.params.reuse_keys))
-    else:
+    if _is_batch(public):
         counts = model.completed(await batch.tally(me, customers(public), _packing(public, levels)), levels)
+    else:
+        counts = np.array(await survey.tally(me, customers(public), math.prod(shape), "bayes"))
     return outcome(public, counts.reshape(shape), levels, test)
 
 
 SECURE = Protocol(
     run=partial(learn, secure_sum),
     discloses=discloses,
-    check=refuse_reuse,
+    check=survey.refuse_reuse,
     helpers=helpers,
-    traffic=_secure_traffic,
+    traffic=_traffic,
     memory=_memory,
     on_servers=True,
 )
@@ -170,5 +162,5 @@ PAPER = Protocol(
     discloses=discloses,
     leaks="A site's two neighbours recover its counts; with reuse_keys = true the miner reads every customer's row.",
     helpers=helpers,
-    traffic=_paper_traffic,
+    traffic=_traffic,
 )

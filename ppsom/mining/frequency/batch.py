@@ -41,6 +41,7 @@ class Packing:
     digits: int
 
     @staticmethod
+    @lru_cache(maxsize=16)  # every customer asks
     def cheapest(customers: int, counts: int) -> "Packing":
         choices = (Packing(customers, counts, digits) for digits in range(1, 17))
         return min(

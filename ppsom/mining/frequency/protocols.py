@@ -9,12 +9,9 @@ Breaks: with `reuse_keys`, the miner alone subtracts a customer's two answers an
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from ppsom.blocks import to_miner
-from ppsom.blocks.servers import PROCESS_BYTES, helpers_learn
-from ppsom.mining.frequency import counting
-from ppsom.mining.frequency.task import Params, Sizes, outcome, refuse_reuse
+from ppsom.blocks.servers import helpers_learn
+from ppsom.mining.frequency import survey
+from ppsom.mining.frequency.task import Params, Sizes, outcome
 from ppsom.runs import Outcome, Public
 from ppsom.runs.public import MINER
 from ppsom.runtime import Party
@@ -24,20 +21,18 @@ from ppsom.task import Disclosure, Protocol, Release
 async def customer(me: Party, bit: int | None) -> None:
     """Also a server with no data."""
     Release.of(me).permit("count")
-    if bit is None or me.public.collusion_keys:
-        await to_miner.add_up(me, me.parties, None if bit is None else np.array([bit], np.uint64), 1, "frequency")
-    else:
-        await counting.answer(me, [bit, 1 - bit] if me.params.reuse_keys else [bit], me.params.reuse_keys)
+    counts = _counts(me.public)
+    await survey.answer(me, me.parties, None if bit is None else [bit, 1 - bit][:counts], counts, "frequency")
 
 
 async def miner(me: Party) -> Outcome:
-    if me.public.collusion_keys:
-        return outcome(int((await to_miner.total(me, 1, "frequency"))[0]), len(me.parties))
-    if me.params.reuse_keys:
-        ones, zeros = await counting.tally(me, me.parties, 2, reuse_keys=True)
-        return outcome(ones, ones + zeros)
-    (count,) = await counting.tally(me, me.parties, 1)
-    return outcome(count, len(me.parties))
+    ones, *_ = await survey.tally(me, me.parties, _counts(me.public), "frequency")
+    return outcome(ones, len(me.parties))
+
+
+def _counts(public: Public[Params, Sizes]) -> int:
+    """That of the 1s and, where keys are reused, that of the 0s."""
+    return 2 if public.params.reuse_keys else 1
 
 
 def discloses(public: Public[Params, Sizes]) -> Iterator[Disclosure | str]:
@@ -50,21 +45,16 @@ def discloses(public: Public[Params, Sizes]) -> Iterator[Disclosure | str]:
 
 
 def traffic(public: Public[Params, Sizes]) -> int:
-    if public.collusion_keys:
-        return to_miner.traffic(public, len(public.parties), 1)
-    reused = public.params.reuse_keys
-    return counting.traffic(len(public.parties), 2 if reused else 1, reused)
+    return survey.traffic(public, len(public.parties), _counts(public))
 
 
 SECURE: Protocol = Protocol(
     run=customer,
     discloses=discloses,
-    check=refuse_reuse,
+    check=survey.refuse_reuse,
     traffic=traffic,
     helpers=lambda public: {MINER: miner},
-    memory=lambda public: (
-        PROCESS_BYTES + to_miner.memory(public, len(public.parties), 1) if public.collusion_keys else 0
-    ),
+    memory=lambda public: survey.memory(public, len(public.parties), 1),
     on_servers=True,
 )
 PAPER: Protocol = Protocol(

@@ -81,10 +81,3 @@ def check_customers(table: Table) -> None:
 def as_customers(rows: Sequence[Any]) -> dict[str, Any]:
     """Each row as the input of a customer: c1, c2, ..."""
     return {f"c{number}": row for number, row in enumerate(rows, 1)}
-
-
-def refuse_reuse(public: Public) -> None:
-    if public.params.reuse_keys:
-        raise InputError(
-            'params.reuse_keys lets the miner read every customer\'s answers, so only protocol = "paper" takes it'
-        )
