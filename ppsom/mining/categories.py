@@ -59,6 +59,11 @@ class Column:
         places = {cell: place for place, cell in enumerate(sorted(set(cells), key=lambda cell: cell or GAP))}
         return cls([cell or GAP for cell in places], np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)))
 
+    def mapped(self, rewrite: Callable[[str], str]) -> "Column":
+        """With each value rewritten. Values that become equal are then one."""
+        rewritten = Column.of(list(map(rewrite, self.values)))
+        return Column(rewritten.values, rewritten.codes[self.codes])
+
 
 Columns = dict[str, Column]
 

@@ -28,12 +28,13 @@ class Questions:
     parts: Sequence[Itemset]
     wholes: Sequence[Itemset]
 
+    @classmethod
+    def of_support(cls, public: Public[Params, Any], itemsets: Sequence[Itemset]) -> "Questions":
+        return cls("support", threshold(public, "support"), itemsets, [()] * len(itemsets))
+
     def excess(self, baskets: Baskets) -> Ints:
         """Numbers whose sums over the sites are at least 0 just where the answer is yes."""
         return self.share.denominator * baskets.counts(self.parts) - self.share.numerator * baskets.counts(self.wholes)
-
-    def only(self, places: Sequence[int]) -> "Questions":
-        return attrs.evolve(self, parts=[self.parts[at] for at in places], wholes=[self.wholes[at] for at in places])
 
 
 class Apriori:
@@ -48,13 +49,12 @@ class Apriori:
         self.rules: list[tuple[Itemset, Itemset]] = []
 
     def __iter__(self) -> Iterator[Questions]:
-        support, longest = threshold(self._public, "support"), self._public.params.max_length
         candidates: list[Itemset] = [(item,) for item in range(self._items)]
         while candidates:
             known = len(self.itemsets)
-            yield Questions("support", support, candidates, [()] * len(candidates))
+            yield Questions.of_support(self._public, candidates)
             _check(len(self.itemsets), MAX_ITEMSETS, "frequent itemsets")
-            if len(candidates[0]) == longest:
+            if len(candidates[0]) == self._public.params.max_length:
                 break
             candidates = list(islice(_joined(self.itemsets[known:]), MAX_QUESTIONS + 1))
             _check(len(candidates), MAX_QUESTIONS, "candidate itemsets of one length")

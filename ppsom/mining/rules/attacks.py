@@ -8,10 +8,12 @@ import numpy as np
 
 from ppsom.blocks.commutative import ciphertexts
 from ppsom.blocks.sums.attacks import ring_values
+from ppsom.blocks.sums.paper import neighbours
 from ppsom.leakage.attack import Guess, attack, informed, outsiders, together
 from ppsom.leakage.watching import unwatched
 from ppsom.mining.rules.apriori import Apriori, Questions
-from ppsom.mining.rules.baskets import Baskets, Ints, Itemset, listed_items
+from ppsom.mining.rules.baskets import Baskets, Ints, Itemset
+from ppsom.mining.rules.items import listed_items
 from ppsom.mining.rules.thresholds import threshold
 from ppsom.runs import View
 
@@ -47,8 +49,7 @@ class Course:
 
     def excess(self, parties: Sequence[str], itemsets: Sequence[Itemset]) -> Ints:
         """The excess supports in the pooled baskets of `parties`."""
-        support = threshold(self._view.public, "support")
-        return Questions("support", support, itemsets, [()] * len(itemsets)).excess(self.baskets(parties))
+        return Questions.of_support(self._view.public, itemsets).excess(self.baskets(parties))
 
     def frequent_at(self, parties: Sequence[str]) -> set[Itemset]:
         """The candidates that are frequent at one or more of `parties`."""
@@ -65,12 +66,9 @@ def ring_neighbours(view: View) -> Iterator[Guess]:
     if view.select("rules/*/pass0") and informed(view):
         course, parties = Course(view), view.public.parties
         for victim in outsiders(view):
-            before, after = parties[parties.index(victim) - 1], parties[(parties.index(victim) + 1) % len(parties)]
+            before, after = neighbours(parties, victim)
             if victim in parties[1:-1] and before in view.coalition and after in view.coalition:
-                added = {
-                    kind: _ring(view, kind, victim) - _ring(view, kind, before) for kind in ("support", "confidence")
-                }
-                yield from _from_excesses(view, course, [victim], added["support"], added["confidence"])
+                yield from _from_excesses(view, course, [victim], *_added(view, before, victim))
             for counts in ring_values(view, victim, tag="rules/counts"):
                 yield _counts([victim], [(), *course.frequent], counts)
 
@@ -82,14 +80,12 @@ def ring_ends(view: View) -> Iterator[Guess]:
     if view.select("rules/*/pass0") and informed(view) and {parties[0], parties[-1]} <= set(view.coalition):
         course, inner = Course(view), [party for party in parties[1:-1] if party in view.coalition]
         if len(outsiders(view)) > 1:  # a lone one is the victim of its neighbours
-            added = {
-                kind: _ring(view, kind, parties[-2]) - _ring(view, kind, parties[0])
-                for kind in ("support", "confidence")
-            }
-            supports = added["support"] - course.excess(inner, course.summed) if inner else added["support"]
+            supports, rules = _added(view, parties[0], parties[-2])
+            if inner:
+                supports -= course.excess(inner, course.summed)
             if inner and course.rules:
-                added["confidence"] -= course.rules.excess(course.baskets(inner))
-            yield from _from_excesses(view, course, outsiders(view), supports, added["confidence"])
+                rules -= course.rules.excess(course.baskets(inner))
+            yield from _from_excesses(view, course, outsiders(view), supports, rules)
 
 
 @attack("shared-frequent-sets")
@@ -141,6 +137,12 @@ def counts_less_own(view: View) -> Iterator[Guess]:
         course = Course(view)
         itemsets, pooled = [(), *course.frequent], [course.result["baskets"], *course.result["counts"]]
         yield _counts(outsiders(view), itemsets, pooled - course.baskets(members).counts(itemsets))
+
+
+def _added(view: View, earlier: str, later: str) -> tuple[Ints, Ints]:
+    """What the sites after `earlier`, up to `later`, added to the ring: for the itemsets, and for the rules."""
+    supports, rules = (_ring(view, kind, later) - _ring(view, kind, earlier) for kind in ("support", "confidence"))
+    return supports, rules
 
 
 def _ring(view: View, kind: str, sender: str) -> Ints:

@@ -1,8 +1,9 @@
 """The manifest of `association-rules`."""
 
 from ppsom.mining.rules import attacks, paper, secure, truth
-from ppsom.mining.rules.baskets import Contents, Params, check_whole, prepare
+from ppsom.mining.rules.baskets import Contents, Params
 from ppsom.mining.rules.exhibits import exhibits
+from ppsom.mining.rules.reading import check_whole, prepare
 from ppsom.mining.rules.task import OPENS, check, reference
 from ppsom.task import Task
 from ppsom.task.partition import HORIZONTAL

@@ -9,7 +9,8 @@ from ppsom.blocks.exact import COUNTS
 from ppsom.blocks.servers import engine_memory, helpers_learn
 from ppsom.blocks.sums import secure_sum
 from ppsom.mining.rules.apriori import Apriori, Questions
-from ppsom.mining.rules.baskets import Baskets, Contents, Ints, agree
+from ppsom.mining.rules.baskets import Baskets, Contents, Ints
+from ppsom.mining.rules.items import agree
 from ppsom.mining.rules.task import discloses, outcome
 from ppsom.mining.rules.thresholds import excess_bits
 from ppsom.runs import Outcome

@@ -5,7 +5,8 @@ from typing import Any
 
 from ppsom.dataset.columns import check_levels
 from ppsom.mining.rules.apriori import Apriori
-from ppsom.mining.rules.baskets import Baskets, Contents, Params, listed_items, pooled_items
+from ppsom.mining.rules.baskets import Baskets, Contents, Params
+from ppsom.mining.rules.items import listed_items, pooled_items
 from ppsom.mining.rules.thresholds import threshold
 from ppsom.runs import Outcome, Public
 from ppsom.task import Audience, Disclosure
