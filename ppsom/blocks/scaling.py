@@ -1,6 +1,7 @@
 """Exact column moments, and the scaling that they give. However the rows are split, the pooled figures are the same."""
 
 import math
+import operator
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -14,6 +15,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Moments = dict[str, Floats]  # "count", "mean" and "spread", each by column
 
+_ROWS = 1 << 14  # that are summed together
 _TENS = np.array([float(10**places) for places in range(MOST_DECIMALS + 1)])
 _LIMITS = 1e15 / _TENS[:0:-1]  # where a value loses a place: decimals of 15 digits are all different as float64s
 
@@ -28,9 +30,15 @@ class Scaling:
     log: Mask | bool = False
 
     def apply(self, values: Floats) -> Floats:
+        varies = self.spread > 0
         with np.errstate(over="ignore"):
-            gaps = self.logged(values) - self.mean
-            return np.divide(gaps, self.spread, out=np.zeros(values.shape), where=self.spread > 0) * self.weight
+            scaled = np.subtract(self.logged(values), self.mean, dtype=float)
+            scaled /= np.where(varies, self.spread, 1)
+            if not np.all(varies):
+                np.copyto(scaled, 0, where=np.logical_not(varies))
+            if np.any(self.weight != 1):
+                scaled *= self.weight
+        return scaled
 
     def restore(self, scaled: Floats) -> Floats:
         return self.unlogged(self.mean + scaled / self.weight * self.spread)
@@ -56,15 +64,36 @@ def power_sums(values: Floats) -> list[Fraction]:
     A value counts as the decimal that it was written as. Its binary rounding error, summed exactly and opened, would be
     a checksum by which to tell it from other values with the same mean and spread.
     """
-    sums: list[Fraction] = []
-    for column in values.T:
-        present = column[~np.isnan(column)]
-        digits, places = _as_decimals(present)
-        groups = [(digits[places == count], 10**count) for count in np.flatnonzero(np.bincount(places)).tolist()]
-        total = sum((exact_sum(group) / unit for group, unit in groups), Fraction())
-        squares = sum((exact_squares(group) / unit**2 for group, unit in groups), Fraction())
-        sums += [Fraction(len(present)), total, squares]
+    sums = [Fraction()] * (3 * values.shape[1])
+    for start in range(0, len(values), _ROWS):
+        part = [term for column in values[start : start + _ROWS].T.copy() for term in _column_sums(column)]
+        sums = list(map(operator.add, sums, part)) if start else part
     return sums
+
+
+def _column_sums(column: Floats) -> list[Fraction]:
+    present = column[~gaps] if (gaps := np.isnan(column)).any() else column
+    if found := _as_small_integers(present):
+        whole, unit = found
+        low = whole & 0xFFFF
+        squares = (int(whole @ (whole >> 16)) << 16) + int(whole @ low)
+        return [Fraction(len(present)), Fraction(int(whole.sum()), unit), Fraction(squares, unit**2)]
+    digits, places = _as_decimals(present)
+    groups = [(digits[places == count], 10**count) for count in np.flatnonzero(np.bincount(places)).tolist()]
+    total = sum((exact_sum(group) / unit for group, unit in groups), Fraction())
+    return [Fraction(len(present)), total, sum((exact_squares(group) / unit**2 for group, unit in groups), Fraction())]
+
+
+def _as_small_integers(values: Floats) -> tuple[NDArray[np.int64], int] | None:
+    """The values as integers of nine digits at most, and the power of ten that they are to be divided by.
+
+    Most columns have this form, in which _ROWS of them add up within 64 bits.
+    """
+    if not (largest := np.abs(values).max(initial=0)) < 1e9:
+        return None
+    unit = 10 ** (9 - len(str(int(largest))))
+    digits = np.rint(values * unit)
+    return (digits.astype(np.int64), unit) if (digits / unit == values).all() else None
 
 
 def _as_decimals(values: Floats) -> tuple[Floats, NDArray[np.int64]]:

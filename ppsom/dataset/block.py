@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
-from typing import Any
+from typing import Any, SupportsInt
 
 import attrs
 import numpy as np
@@ -22,7 +21,9 @@ from ppsom.tables import Spelling
 from ppsom.task import Partition
 from ppsom.task.partition import is_vertical
 
-_INTEGER = re.compile(r"[+-]?[0-9]+")
+_INTEGER = re.compile(r"[+-]?[0-9]{1,600}")  # Python may refuse to convert more digits
+
+Rows = slice | NDArray[np.intp]
 
 
 @attrs.frozen(eq=False)
@@ -164,7 +165,8 @@ def partition_of(public: Public[Any, Sizes], rows: int, columns: int) -> Partiti
 
 def block_of(public: Public[Settings, Sizes], name: str, value: Input, agreed: Agreed) -> Block:
     """A party's block, from its own input and what the set-up disclosed."""
-    used, columns, model = used_rows(value.id_keys, agreed.ids), typed_columns(public, value), value.model
+    used = slice(None) if agreed.ids is None else used_rows(value.id_keys, agreed.ids)
+    columns, model = typed_columns(public, value), value.model
     names, levels, values = encoded(public, value, agreed.levels)
     values = values[used]
     partition = partition_of(public, *values.shape)
@@ -191,20 +193,22 @@ def block_of(public: Public[Settings, Sizes], name: str, value: Input, agreed: A
     if model or not partition.vertical:
         counts["unseen"] = _unseen(columns, levels, used)
     if hidden:
-        rows, init = np.where(missing, 0, rows).clip(-bound, bound), None if init is None else init.clip(-bound, bound)
+        rows[missing] = 0
+        rows.clip(-bound, bound, out=rows)
+        init = None if init is None else init.clip(-bound, bound)
     elif model:
         counts["clipped"] = _counted(zip(names, (np.abs(rows) > bound).sum(axis=0)))
-        rows = rows.clip(-bound, bound)
+        rows.clip(-bound, bound, out=rows)
     elif zscores:
         most = math.sqrt(partition.shape[0]) * weight  # which z-scores pass only by the rounding of a mean
-        rows = rows.clip(-most, most)
+        rows.clip(-most, most, out=rows)
 
     return Block(
         name=name,
         origin=value.origin,
         partition=partition,
-        ids=[value.ids[row] for row in used],
-        labels=value.label and [value.label[row] for row in used],
+        ids=picked(value.ids, used),
+        labels=value.label and picked(value.label, used),
         sources=list(columns),
         names=names,
         levels=levels,
@@ -233,15 +237,20 @@ def pooled_rows(blocks: Mapping[str, Block]) -> Floats:
     return rows
 
 
-def used_rows(ids: list[str], common: list[str] | None) -> list[int]:
+def used_rows(ids: list[str], common: list[str]) -> NDArray[np.intp]:
     """The positions of the common ids, in the ids' order: numerical if all are integers."""
-    if common is None:
-        return list(range(len(ids)))
     ordered = sorted(common)
     if all(map(_INTEGER.fullmatch, ordered)):
-        ordered.sort(key=Decimal)
-    position = {id_: row for row, id_ in enumerate(ids)}
-    return [position[id_] for id_ in ordered]
+        ordered.sort(key=int)
+    position = dict(zip(ids, range(len(ids))))
+    return np.fromiter(map(position.__getitem__, ordered), np.intp, len(ordered))
+
+
+def picked(values: Any, used: Rows) -> Any:
+    """Some rows of an array or a list."""
+    if isinstance(values, np.ndarray) or isinstance(used, slice):
+        return values[used]
+    return list(map(values.__getitem__, used.tolist()))
 
 
 def _heaviest(public: Public[Settings, Sizes]) -> float:
@@ -294,24 +303,27 @@ def _start(init: Mapping[str, Floats], names: list[str], spelling: Spelling) -> 
 def _fill(values: Floats, means: Floats, names: list[str], origin: str) -> NDArray[np.bool_]:
     """Returns where."""
     missing = np.isnan(values)
-    for column in np.flatnonzero(missing.any(axis=0)):
-        if np.isnan(mean := means[column]):
+    for column in np.flatnonzero(np.isnan(means)):
+        if missing[:, column].any():
             raise InputError(f"{origin}: column {names[column]!r} has no value in any row; leave it out of `columns`")
-        values[missing[:, column], column] = mean
+    np.copyto(values, means, where=missing)
     return missing
 
 
-def _missing(columns: Columns, used: list[int]) -> dict[str, int]:
+def _missing(columns: Columns, used: Rows) -> dict[str, int]:
     return _counted(
-        (name, sum(values[row] is None for row in used) if is_text(values) else np.isnan(values[used]).sum())
+        (name, values.counts(used).get(None, 0) if is_text(values) else np.count_nonzero(np.isnan(values)[used]))
         for name, values in columns.items()
     )
 
 
-def _unseen(columns: Columns, levels: Levels, used: list[int]) -> dict[str, int]:
+def _unseen(columns: Columns, levels: Levels, used: Rows) -> dict[str, int]:
     known = {name: {None, *values} for name, values in levels.items()}
-    return _counted((name, sum(columns[name][row] not in known[name] for row in used)) for name in levels)
+    return _counted(
+        (name, sum(count for value, count in columns[name].counts(used).items() if value not in known[name]))
+        for name in levels
+    )
 
 
-def _counted(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+def _counted(counts: Iterable[tuple[str, SupportsInt]]) -> dict[str, int]:
     return {name: int(count) for name, count in counts if count}

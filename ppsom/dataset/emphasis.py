@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.dataset.columns import Levels, common_names, respelled
-from ppsom.dataset.encoding import Columns, is_text
+from ppsom.dataset.encoding import Columns, is_text, spans
 from ppsom.dataset.model import Model
 from ppsom.dataset.records import Settings, Sizes
 from ppsom.errors import InputError
@@ -56,7 +56,6 @@ def check_agreed(public: Public[Settings, Sizes]) -> None:
 
 def by_encoded_column(order: Iterable[str], levels: Levels, given: Mapping[str, Any], default: Any) -> NDArray[Any]:
     """What is `given` for a text column holds for each of its indicators."""
-    order = list(order)
-    given = respelled(given, order)
-    widths = [len(levels[name]) if name in levels else 1 for name in order]
-    return np.repeat([given.get(name, default) for name in order], widths)
+    places = spans(order, levels)
+    given = respelled(given, places)
+    return np.repeat([given.get(name, default) for name in places], [own.stop - own.start for own in places.values()])

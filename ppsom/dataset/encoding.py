@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ppsom.blocks.scaling import Floats
 from ppsom.dataset.columns import Levels, common_names, listed_levels, merged_levels, respelled
-from ppsom.dataset.records import Input, Settings, Sizes
+from ppsom.dataset.records import Coded, Input, Settings, Sizes
 from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.tables import limits
@@ -16,7 +18,10 @@ from ppsom.tables.cells import name_key
 from ppsom.tables.spelling import Spelling, tidy
 from ppsom.task.partition import is_vertical
 
-Columns = Mapping[str, Any]  # as in `Input`
+Columns = Mapping[str, Any]  # as in `Input`, or with text `Coded`
+
+_CACHED = 1 << 17  # cells of the matrix that are filled together
+_LEAST_ROWS = 1024
 
 
 def is_text(values: Any) -> bool:
@@ -32,7 +37,9 @@ def encoded_key(name: str, spelling: Spelling) -> str:
 def found_levels(columns: Columns, listed: Levels) -> Levels:
     """The values of each text column that is not listed, sorted."""
     return {
-        name: sorted(set(values) - {None}) for name, values in columns.items() if is_text(values) and name not in listed
+        name: sorted(filter(None, values.distinct if isinstance(values, Coded) else set(values)))
+        for name, values in columns.items()
+        if is_text(values) and name not in listed
     }
 
 
@@ -50,8 +57,8 @@ def encoded_names(order: Iterable[str], levels: Levels, reserved: Sequence[str] 
 def typed_columns(public: Public[Any, Sizes], value: Input) -> Columns:
     """Horizontal columns take the first party's order and spelling and, if all missing, the others' kind."""
     if is_vertical(public.partition):
-        return value.columns
-    columns = respelled(value.columns, common_names(public))
+        return value.coded
+    columns = respelled(value.coded, common_names(public))
     for party, sizes in public.sizes.items():
         for name in respelled(dict.fromkeys(sizes.text), columns):
             if is_text(columns[name]):
@@ -61,7 +68,7 @@ def typed_columns(public: Public[Any, Sizes], value: Input) -> Columns:
                     f"{value.origin}: column {name!r} holds numbers here and text at {party}; "
                     "correct the data, or list the column in `text` or in params.levels"
                 )
-            columns[name] = [None] * len(columns[name])
+            columns[name] = Coded([None], np.zeros(len(columns[name]), np.intp))
     return columns
 
 
@@ -74,11 +81,36 @@ def encoded(public: Public[Settings, Sizes], value: Input, united: Levels) -> tu
     levels = {name: known[name] for name, values in columns.items() if is_text(values)}
     names = encoded_names(columns, levels)
     limits.check_table(len(value.ids), len(names), f"{value.origin}, with its text columns encoded")
-    parts = [indicators(values, levels[name]) if name in levels else values for name, values in columns.items()]
-    return names, levels, np.column_stack(parts)
+    matrix, places = np.zeros((len(value.ids), len(names))), spans(columns, levels)
+    positions = {name: _positions(columns[name], own) for name, own in levels.items()}
+    for start in range(0, len(matrix), step := max(_LEAST_ROWS, _CACHED // max(len(names), 1))):
+        rows = slice(start, start + step)
+        for name, values in columns.items():
+            if name in levels:
+                _indicate(matrix[rows, places[name]], positions[name].take(values.codes[rows]))
+            else:
+                matrix[rows, places[name].start] = values[rows]
+    return names, levels, matrix
+
+
+def spans(order: Iterable[str], levels: Levels) -> dict[str, slice]:
+    """Where each column lies in the matrix."""
+    widths = {name: len(levels[name]) if name in levels else 1 for name in order}
+    return {name: slice(stop - widths[name], stop) for name, stop in zip(widths, accumulate(widths.values()))}
 
 
 def indicators(values: Sequence[str | None], levels: list[str]) -> Floats:
+    matrix, coded = np.zeros((len(values), len(levels))), Coded.of(values)
+    _indicate(matrix, _positions(coded, levels).take(coded.codes))
+    return matrix
+
+
+def _positions(column: Coded, levels: list[str]) -> NDArray[np.intp]:
+    """Of each distinct value among the levels, or -1."""
     index: dict[str | None, int] = {level: place for place, level in enumerate(levels)}
-    codes = np.array([index.get(value, -1) for value in values])
-    return (codes[:, None] == np.arange(len(levels))).astype(float)
+    return np.array([index.get(value, -1) for value in column.distinct], np.intp)
+
+
+def _indicate(zeros: Floats, positions: NDArray[np.intp]) -> None:
+    if zeros.size:
+        zeros[np.arange(len(zeros)), positions] = positions >= 0

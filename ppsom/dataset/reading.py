@@ -81,9 +81,9 @@ def _column(table: Table, name: str, levels: list[str] | None, spelling: Spellin
         table.refuse_distinct([name])
         return table.column(name, spelling).values
     values, known = table.as_levels(name, levels, spelling), {None, *levels}
-    for row, value in enumerate(values):
-        if value not in known:
-            raise InputError(f"{table.where(row, name)}: {value!r} is not one of its values in params.levels")
+    if not known.issuperset(values):
+        row = next(row for row, value in enumerate(values) if value not in known)
+        raise InputError(f"{table.where(row, name)}: {values[row]!r} is not one of its values in params.levels")
     return values
 
 

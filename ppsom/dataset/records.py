@@ -1,9 +1,15 @@
 """What a task on an agreed table is told, what each party brings to it, and what each announces."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
 from typing import Annotated, Any
 
 import attrs
+import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
 from ppsom.blocks.scaling import Floats
 from ppsom.dataset.model import Kept, Model
@@ -37,6 +43,24 @@ class Settings:
     outlier: Annotated[float, Meta(ge=0.01, le=1000)] = 4.0
 
 
+@attrs.frozen(eq=False)
+class Coded:
+    """A column of text as its different values, None among them, and which of them each row has."""
+
+    distinct: list[str | None]
+    codes: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, values: Sequence[str | None]) -> "Coded":
+        codes: dict[str | None, int] = defaultdict(count().__next__)
+        found = np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
+        return cls(list(codes), found)
+
+    def counts(self, rows: Any) -> dict[str | None, int]:
+        """How often each value occurs in these rows."""
+        return dict(zip(self.distinct, np.bincount(self.codes[rows]).tolist()))
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Input:
     """One party's table: typed, but not yet matched, encoded or scaled.
@@ -61,6 +85,11 @@ class Input:
     @property
     def id_keys(self) -> list[str]:
         return self.keys or self.ids
+
+    @cached_property
+    def coded(self) -> dict[str, Any]:
+        """The columns, with those of text `Coded`."""
+        return {name: own if isinstance(own, np.ndarray) else Coded.of(own) for name, own in self.columns.items()}
 
 
 @attrs.frozen(kw_only=True)

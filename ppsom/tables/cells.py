@@ -54,6 +54,14 @@ def guard(text: str) -> str:
     return "'" + text if _needs_guard(text) else text
 
 
+def guarded(texts: list[str]) -> list[str]:
+    """As `guard`, for many. Few texts begin with anything but a letter or a digit."""
+    distinct = set(texts)
+    doubtful = (distinct & GAPS).union(text for text in distinct if not text[:1].isalnum())
+    changed = {text: guard(text) for text in doubtful if _needs_guard(text)}
+    return list(map(changed.get, texts, texts)) if changed else texts
+
+
 def unguard(text: str) -> str:
     """Undo `guard`."""
     return text[1:] if text.startswith("'") and _needs_guard(text) else text

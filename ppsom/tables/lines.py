@@ -27,11 +27,11 @@ def survey(text: Bytes) -> Survey:
     data, feeds, returns, quotes, spaced = np.frombuffer(text, np.uint8), 0, 0, False, False
     for start in range(0, len(data), _CACHED):
         piece, following = data[start : start + _CACHED], data[start + 1 : start + 1 + _CACHED]
-        feeds += np.count_nonzero(piece == ord("\n"))
-        returns += np.count_nonzero(piece == ord("\r"))
+        feeds += int(np.count_nonzero(piece == ord("\n")))
+        returns += int(np.count_nonzero(piece == ord("\r")))
         if (is_quote := following == ord('"')).any() or piece[0] == ord('"'):
             quotes, spaced = True, spaced or bool((is_quote & (piece[: len(following)] == ord(" "))).any())
-    return Survey(int(max(feeds, returns)), quotes, spaced)
+    return Survey(max(feeds, returns), quotes, spaced)
 
 
 def with_line_feeds(text: Bytes) -> bytes:

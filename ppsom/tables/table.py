@@ -1,10 +1,10 @@
 """A table in memory. Columns are typed when they are asked for, so unused ones raise nothing."""
 
 import difflib
-import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
+from itertools import compress, filterfalse
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +18,7 @@ from ppsom.tables.cells import Cells, name_key, spell, undotted, unguard
 from ppsom.tables.layout import Blanks
 from ppsom.tables.notation import Notation, why_no_number
 from ppsom.tables.spelling import SHORT, Spelling, tidy
-from ppsom.tables.texts import Texts
+from ppsom.tables.texts import Texts, decoded
 
 Kind = Literal["number", "text"]
 
@@ -166,7 +166,7 @@ class Table:
         """Return the table with a gap for each blank line under it, if its file has one column."""
         if not (below := self._blanks.below):
             return self
-        cells = {name: Texts.of([*self._texts(name), *[""] * len(below)]) for name in self._cells}
+        cells = {name: Texts.joined([self._written(name), Texts.blank(len(below))]) for name in self._cells}
         return attrs.evolve(self, cells=cells, lines=np.append(self.lines, below), blanks=Blanks())
 
     def as_text(self, names: Iterable[str]) -> "Table":
@@ -175,27 +175,30 @@ class Table:
 
     def text(self, name: str) -> list[str | None]:
         """Return a column as written, with None for gaps."""
-        return self._read(self._texts(name), self._notation.gaps)
+        return self._written(name).mapped(self._read)
 
     def categories(self, name: str, spelling: Spelling) -> list[str | None]:
         """Return a column of text in which each value has one spelling, its commonest. Gaps are None."""
         distinct, codes = self._written(name).coded()
-        cells = self._read(distinct, self._notation.gaps)
-        counts: Counter[str] = Counter()
-        for text, count in zip(cells, np.bincount(codes).tolist()):
-            if text:
-                counts[text] += count
         gaps = set(spelling.keys(gap for gap in self._notation.gaps if len(gap) > SHORT))
-        present = {text: counts[text] for text, key in zip(counts, spelling.keys(counts)) if key not in gaps}
-        unified = spelling.unified(present, self.heading(name))
-        return np.array([unified.get(text or "") for text in cells], object).take(codes).tolist()
+        cells = self._read(distinct)
+        keys = spelling.keys(cell or "" for cell in cells)
+        cells = [None if key in gaps else cell for cell, key in zip(cells, keys)]
+        if len(present := [key for cell, key in zip(cells, keys) if cell]) > len(set(present)):
+            counts: Counter[str] = Counter()
+            for cell, count in zip(cells, np.bincount(codes).tolist()):
+                if cell:
+                    counts[cell] += count
+            unified = spelling.unified(counts, self.heading(name))
+            cells = [cell and unified[cell] for cell in cells]
+        return decoded(cells, codes)
 
     def as_levels(self, name: str, levels: Sequence[str], spelling: Spelling) -> list[str | None]:
         """Return a column of text spelled as in `levels`. A value that is not there stays as written."""
-        cells = self.text(name)
+        distinct, codes = self._written(name).coded()
+        cells = self._read(distinct)
         places = spelling.places(sorted(filter(None, set(cells))), levels, self.heading(name))
-        spelled: dict[str | None, str] = {text: levels[place] for text, place in places.items()}
-        return list(map(spelled.get, cells, cells))
+        return decoded([levels[places[cell]] if cell in places else cell for cell in cells], codes)
 
     def heading(self, name: str) -> str:
         """Return the place of a column, to start a message with."""
@@ -204,7 +207,7 @@ class Table:
     def items(self, name: str) -> list[str | None]:
         """Return a column to match against another party's: 1.0 is 1, and only an empty or `missing` cell is None."""
         gaps = {"", *(undotted(gap) + ending for gap in self.missing for ending in ("", ".0")), *self.missing}
-        return [cell and undotted(cell) for cell in self._read(self._texts(name), gaps)]
+        return self._written(name).mapped(lambda texts: [cell and undotted(cell) for cell in self._read(texts, gaps)])
 
     def filled(self, name: str, what: str) -> list[str]:
         """Return a column as written, refusing a gap in it as a missing `what`."""
@@ -249,9 +252,9 @@ class Table:
             values = cells.floats(notation.decimal or ".", notation.number_gaps)
         if values is not None:
             return np.where(np.isin(values, notation.gap_numbers) | np.isinf(values), np.nan, values)
-        texts, heading = self.text(name), self.heading(name)
-        found = list(map({text: notation.meaning(text, heading) for text in set(texts)}.__getitem__, texts))
-        return found if any(isinstance(cell, str) for cell in found) else np.array(found, float)
+        (distinct, codes), heading = self._written(name).coded(), self.heading(name)
+        found = [notation.meaning(text, heading) for text in self._read(distinct)]
+        return decoded(found, codes) if any(isinstance(cell, str) for cell in found) else np.array(found, float)[codes]
 
     def is_declared_text(self, name: str) -> bool:
         return self.find(name) in self._declared_text
@@ -280,7 +283,7 @@ class Table:
         if sample.filled().sum() < _SAMPLE_CELLS // 20:
             sample = cells.without(gaps)
         if not (filled := sample.filled()).any():
-            return not any(self._read(list(cells.counts()), self._notation.gaps))
+            return not any(self._read(list(cells.counts())))
         # Failing to convert takes long, so a word in the first cell spares the attempt.
         may_be_plain = not sample[filled.argmax()][0].isalpha()
         plain = may_be_plain and any(sample.floats(mark) is not None for mark in numerals.GRAMMAR)
@@ -300,39 +303,35 @@ class Table:
 
     def too_distinct(self, name: str) -> str | None:
         """Say why a text column, such as names or dates, is no set of categories; else None."""
-        if self.kind(name) == "number":
+        if self.is_declared_text(name) or self.kind(name) == "number":
             return None
-        filled = [value for value in self.text(name) if value is not None]
-        distinct = len(set(Spelling.LOOSE.keys(set(filled))))
-        nearly_all = distinct >= 5 and distinct >= 0.9 * len(filled)
-        most = distinct > 20 and 2 * distinct > len(filled)
-        if self.find(name) not in self._declared_text and (nearly_all or most or distinct > _MOST_LEVELS):
+        counts = self._written(name).counts()
+        cells = self._read(list(counts))
+        distinct, filled = len(set(Spelling.LOOSE.keys(filter(None, cells)))), sum(compress(counts.values(), cells))
+        nearly_all = distinct >= 5 and distinct >= 0.9 * filled
+        most = distinct > 20 and 2 * distinct > filled
+        if nearly_all or most or distinct > _MOST_LEVELS:
             return f"text with {distinct:,} different values in {len(self):,} rows"
         return None
 
     def refuse_distinct(self, names: Iterable[str]) -> None:
         """Refuse those of the named columns that are too distinct to encode one-hot."""
-        found = [f"{self.find(n)!r} is {why}" for n in names if (why := self.too_distinct(n))]
-        if found:
+        if found := [f"{self.find(n)!r} is {why}" for n in names if (why := self.too_distinct(n))]:
             raise InputError(
                 f"{self.origin}: column {'; column '.join(found)}. Names, dates and the like are"
                 " not categories. To leave a column out, list the others in `columns`, or make it"
                 " the `id`; to keep it as categories, list it in `text`"
             )
 
-    def _texts(self, name: str) -> list[str]:
-        cells = self._cells[self.find(name)]
-        if isinstance(cells, Texts):
-            return cells.tolist()
-        return list(map(str, cells.tolist()) if cells.dtype.kind in "iu" else map(spell, cells))
-
     def _written(self, name: str) -> Texts:
         cells = self._cells[self.find(name)]
-        return cells if isinstance(cells, Texts) else Texts.of(self._texts(name))
+        if isinstance(cells, Texts):
+            return cells
+        return Texts.of_integers(cells) if cells.dtype.kind in "iu" else Texts.of(map(spell, cells))
 
-    def _read(self, texts: list[Any], gaps: Iterable[str]) -> list[str | None]:
-        """Return a column tidied, with None for `gaps`. Only the cells that need it are looked at one by one."""
-        meaning: dict[str, str | None] = dict.fromkeys(set(gaps).intersection(texts))
+    def _read(self, texts: list[Any], gaps: Set[str] | None = None) -> list[str | None]:
+        """Return cells tidied, with None for `gaps`. Only those that need it are looked at one by one."""
+        meaning: dict[str, str | None] = dict.fromkeys(frozenset(gaps or self._notation.gaps).intersection(texts))
         written = "".join(texts)
         if not written.isascii() or "'" in written:
             guarded = self._notation.guarded
@@ -342,15 +341,18 @@ class Table:
     def _decimal_mark(self, name: str) -> str:
         if not isinstance(cells := self._cells[self.find(name)], Texts):
             return "."
-        return self._notation.decimal_mark(cells, lambda text: self.where(self._texts(name).index(text), name))
+        return self._notation.decimal_mark(cells, lambda text: self.where(self._row_of(text, name), name))
 
     def _respelled(self, name: str, mark: str) -> list[str]:
         texts = self._written(name).without(self._notation.number_gaps)
-        stray = next(itertools.filterfalse(numerals.GRAMMAR[mark].fullmatch, filter(None, texts)), None)
+        stray = next(filterfalse(numerals.GRAMMAR[mark].fullmatch, filter(None, texts)), None)
         if stray is not None:
-            raise self._not_a_number(self._texts(name).index(stray), name, mark)
+            raise self._not_a_number(self._row_of(stray, name), name, mark)
         return [numerals.plain(text, mark) or "nan" for text in texts]
 
+    def _row_of(self, text: str, name: str) -> int:
+        return int(self._written(name).isin([text]).argmax())
+
     def _not_a_number(self, row: int, name: str, mark: str = ".") -> InputError:
-        text = self._texts(name)[row]
+        text = self._written(name)[row]
         return InputError(f"{self.where(row, name)}: {text[:60]!r} {why_no_number(text, mark)}")

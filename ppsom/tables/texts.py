@@ -15,9 +15,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
+Codes = NDArray[np.integer]
 T = TypeVar("T")
 
 _BATCH = 4096
+_CACHED = 1 << 14  # cells
 
 
 class Texts:
@@ -25,10 +27,15 @@ class Texts:
 
     def __init__(self, pieces: Iterable[pa.LargeStringArray]) -> None:
         self._array = pa.chunked_array([piece for piece in pieces if len(piece)], pa.large_string())
+        self._coded: tuple[pa.Array, Codes] | None = None
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Texts":
         return cls([_array_of(texts)])
+
+    @classmethod
+    def of_integers(cls, values: NDArray[np.integer]) -> "Texts":
+        return cls([_from_numpy(values).cast(pa.large_string())])
 
     @classmethod
     def blank(cls, count: int) -> "Texts":
@@ -68,18 +75,24 @@ class Texts:
         return Texts([pa.concat_arrays(taken)] if 0 < len(picked) <= _BATCH else taken)
 
     def tolist(self) -> list[str]:
-        """Return the cells. Where a few values repeat, each is made once."""
+        return self.mapped(lambda texts: texts)
+
+    def mapped(self, meanings: Callable[[list[str]], list[T]]) -> list[T]:
+        """Return what `meanings` makes of the cells, one for one. Where a few values repeat, it sees each once."""
         sample = self._array[:_BATCH]
         if 2 * len(sample.unique()) >= len(sample):
-            return self._array.to_pylist()
+            return meanings(self._array.to_pylist())
         distinct, codes = self.coded()
-        return np.array(distinct, object).take(codes).tolist()
+        return decoded(meanings(distinct), codes)
 
-    def coded(self) -> tuple[list[str], NDArray[np.intp]]:
+    def coded(self) -> tuple[list[str], Codes]:
         """Return the different cells in the order of their first rows, and which of them each row has."""
-        pieces = self._array.dictionary_encode().chunks
-        codes = _joined((np.from_dlpack(piece.indices) for piece in pieces), np.intp)
-        return pieces[-1].dictionary.to_pylist() if pieces else [], codes
+        if self._coded is None:
+            pieces = self._array.dictionary_encode().chunks
+            distinct = pieces[-1].dictionary if pieces else _blank(0)
+            codes = (np.from_dlpack(piece.indices) for piece in pieces)
+            self._coded = distinct, _joined(codes, np.min_scalar_type(len(distinct)))
+        return self._coded[0].to_pylist(), self._coded[1]
 
     def trimmed(self) -> "Texts":
         """Return cells fresh from the parser without their outer spaces."""
@@ -125,7 +138,7 @@ class Texts:
         """
         values, search = np.empty(len(self)), _Search(gaps)
         jobs = list(zip(self._array.chunks, np.split(values, self._starts()[1:-1])))
-        return values if all(side_by_side(lambda job: _convert(*job, mark, search), jobs)) else None
+        return values if all(side_by_side(lambda job: _convert(job[0], job[1], mark, search), jobs)) else None
 
     def _starts(self) -> list[int]:
         """Where each piece starts, and the last one ends."""
@@ -148,6 +161,14 @@ class _Search:
         if (rows := np.flatnonzero(found)).size:
             found[rows] = _to_mask(pc.is_in(_taken(piece, rows), value_set=self._wanted))
         return found
+
+
+def decoded(values: Sequence[T], codes: Codes) -> list[T]:
+    """Return the value that each code stands for."""
+    table, found = np.array(values, object), []
+    for start in range(0, len(codes), _CACHED):
+        found += table.take(codes[start : start + _CACHED]).tolist()
+    return found
 
 
 def side_by_side(work: Callable[[Any], T], pieces: Sequence[Any]) -> list[T]:
@@ -224,7 +245,12 @@ def _blank(count: int) -> pa.Array:
 
 
 def _taken(array: Any, rows: NDArray[Any]) -> Any:
-    return array.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))]))
+    return array.take(_from_numpy(rows))
+
+
+def _from_numpy(values: NDArray[np.integer]) -> pa.Array:
+    values = np.ascontiguousarray(values, np.uint64 if values.dtype.kind == "u" else np.int64)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
 
 
 def _to_mask(array: pa.BooleanArray) -> Mask:
@@ -240,4 +266,4 @@ def _bitmap(mask: Mask) -> pa.Buffer:
 
 
 def _joined(parts: Iterable[NDArray[Any]], dtype: Any) -> NDArray[Any]:
-    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)
+    return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype, casting="unsafe")

@@ -12,10 +12,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from ppsom.tables.cells import guard, spell
+from ppsom.tables.cells import guard, guarded, spell
 
 _OTHER_DELIMITER = re.compile(r"[;\t\r|]")
-_SPECIAL = re.compile(r'[;\t\r|,"\n]')
+_SPECIAL = ';\t\r|,"\n'
 _ROWS = 2000
 
 
@@ -32,17 +32,21 @@ def write_csv(path: str | os.PathLike[str], columns: Mapping[str, Iterable[Any]]
 
 
 def _write_rows(file: TextIO, columns: Sequence[list[str]]) -> None:
+    if any(all(map(str.strip, cells)) for cells in columns) and not any(map(_has_special, columns)):
+        file.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+        return
     bare = csv.writer(file, lineterminator="\n")
     quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in zip(*columns, strict=True):
         line = "".join(row)
         # A row of empty cells would be skipped as padding.
         cells = row if line.strip() else ["NA"] * len(row)
-        if not _SPECIAL.search(line):
-            file.write(",".join(cells) + "\n")
-        else:
-            # Where another delimiter is the custom, bare text would be split at it.
-            (quoted if _OTHER_DELIMITER.search(line) else bare).writerow(cells)
+        # Where another delimiter is the custom, bare text would be split at it.
+        (quoted if _OTHER_DELIMITER.search(line) else bare).writerow(cells)
+
+
+def _has_special(cells: list[str]) -> bool:
+    return any(map("".join(cells).__contains__, _SPECIAL))
 
 
 def _spelled(values: Iterable[Any]) -> Iterator[list[str]]:
@@ -61,7 +65,7 @@ def _cells(values: list[Any]) -> list[str]:
     if kinds == {int}:
         return list(map(str, values))
     if kinds <= {str, NoneType}:
-        return list(map({value: guard(value or "") for value in set(values)}.__getitem__, values))
+        return guarded([value or "" for value in values])
     return [guard(value) if isinstance(value, str) else spell(value) for value in values]
 
 

@@ -31,3 +31,12 @@ def test_moments_are_numpys_and_fit_the_agreed_range(size):
     found = moments(sums)
     assert len(MOMENTS.scale(sums)) == 3 and found["count"] == 50
     assert [found["mean"] / size, found["spread"] / size] == pytest.approx([column.mean(), column.std()], rel=1e-12)
+
+
+@pytest.mark.parametrize(("digits", "places"), [(9, 0), (9, 4), (9, 9), (10, 0), (10, 10), (3, 12), (15, 3)])
+def test_long_columns_add_up_as_the_decimals_that_they_were_written_as(digits, places):
+    whole = np.random.default_rng(digits).integers(1 - 10**digits, 10**digits, 40_000).tolist()
+    whole[:20_000] = [10**digits - 1] * 20_000
+    column = np.array([[float(f"{number}e-{places}")] for number in whole] + [[np.nan]])
+    expected = [len(whole), Fraction(sum(whole), 10**places), Fraction(sum(n * n for n in whole), 100**places)]
+    assert power_sums(column) == expected

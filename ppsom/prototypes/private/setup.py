@@ -16,7 +16,7 @@ import numpy as np
 from ppsom.blocks import matching
 from ppsom.blocks.scaling import Scaling, signed_log
 from ppsom.dataset import agreement, columns
-from ppsom.dataset.block import Agreed, Block, block_of, matches_ids, partition_of, used_rows
+from ppsom.dataset.block import Agreed, Block, Rows, block_of, matches_ids, partition_of, picked, used_rows
 from ppsom.dataset.columns import Levels, common_names, listed_levels, respelled
 from ppsom.dataset.encoding import encoded_key, encoded_names
 from ppsom.dataset.model import Form, Model
@@ -75,7 +75,7 @@ async def gather(curator: Curator, inputs: Mapping[str, Input], counts: bool) ->
     if matches_ids(public):
         me, keys = curator.me, {name: value.id_keys for name, value in inputs.items()}
         ids = await agreement.common_ids(me, keys.get(me.name, [])) if me else matching.common_keys(keys)
-        inputs = {name: _taken(value, used_rows(value.id_keys, ids)) for name, value in inputs.items()}
+        inputs = {name: _taken(value, used_rows(value.id_keys, ids or [])) for name, value in inputs.items()}
     first = inputs.get(public.parties[0])
     rows = (await curator.add_up(np.array([len(first.ids) if first else 0]), "rows")).item()
     return Cells(
@@ -210,9 +210,9 @@ def _logged(value: Input) -> list[str]:
     return list(respelled(dict.fromkeys(value.log or ()), value.columns))
 
 
-def _taken(value: Input, rows: list[int]) -> Input:
+def _taken(value: Input, rows: Rows) -> Input:
     def of(cells: Any) -> Any:
-        return cells[rows] if isinstance(cells, np.ndarray) else cells and [cells[row] for row in rows]
+        return None if cells is None else picked(cells, rows)
 
     taken = {name: of(cells) for name, cells in value.columns.items()}
     return attrs.evolve(value, ids=of(value.ids), keys=of(value.keys), label=of(value.label), columns=taken)
