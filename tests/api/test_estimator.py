@@ -63,6 +63,37 @@ def test_it_trains_the_map_of_the_same_scenario_with_gaps(tmp_path):
     assert som.predict(gappy).tolist() == som.labels_.tolist() == run.table("p1", "cells").unit.tolist()
 
 
+@pytest.mark.parametrize(
+    ("partition", "scale"), [("vertical", "zscore"), ("vertical", "none"), ("horizontal", "zscore")]
+)
+def test_weights_and_logarithms_hold_for_new_rows_as_in_the_scenario(tmp_path, partition, scale):
+    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    emphasis = {"weights": {"sepal_width": 3}, "log": ["petal_length"]}
+    som = ppsom.SOM(**SMALL, protocol="plain", partition=partition, scale=scale, weights={1: 3}, log=emphasis["log"])
+    keys = {"task": "som", "partition": partition, "protocol": "plain", "open": ["cells", "quality", "scale"]}
+    split = {"data": gappy, "parties": 2, **emphasis}
+    run = ppsom.run({**keys, "seed": 0, "params": SMALL | {"scale": scale}, "split": split}, tmp_path / "run")
+    units = run.table("p1", "cells").unit.tolist()
+    assert som.fit(gappy).predict(gappy).tolist()[: len(units)] == units
+    assert -som.score(gappy) == pytest.approx(run.results["p1"]["quantization_error"])
+    assert som.mean_[2] == pytest.approx(np.log1p(gappy.petal_length).mean())
+
+
+@pytest.mark.parametrize("partition", ["vertical", "horizontal"])
+def test_under_privacy_it_finds_the_segments_through_fresh_noise(partition):
+    random = np.random.default_rng(0)
+    kind = random.integers(2, size=6000)
+    table = pd.DataFrame(random.normal(kind[:, None] * 10, 1, (6000, 2)), columns=["age", "bill"])
+    table = table.assign(plan=np.array(["basic", "full"])[kind], note=[f"n{row}" for row in range(6000)])
+    settings = {"partition": partition, "parties": 3, "tolerate": 1, "clusters": 2, "weights": {"bill": 2}}
+    som = ppsom.SOM(**SMALL, **settings, privacy={"epsilon": np.float64(5)}).fit(table)
+    assert max(np.mean(som.segments_ == kind), np.mean(som.segments_ != kind)) > 0.99
+    np.testing.assert_array_equal(som.predict_segments(table), som.segments_)
+    assert som.columns_ == ["age", "bill", "plan=basic", "plan=full", "note"] and "high bill" in som.describe()
+    assert "ε = 5" in som.discloses_[-2] and not hasattr(som, "outliers_")
+    assert not np.array_equal(som.codebook_, clone(som).fit(table).codebook_)
+
+
 def test_named_parties_keep_the_order_of_the_columns():
     parties = {"petals": ["petal_width", 2], "sepals": [1, 0]}
     som = ppsom.SOM(**SMALL, protocol="plain", parties=parties).fit(X)
@@ -83,6 +114,13 @@ def test_named_parties_keep_the_order_of_the_columns():
         ({"protocol": "secrue"}, "did you mean 'secure'"),
         ({"scale": "scale.csv"}, "zscore"),
         ({"sigma": float("nan")}, "sigma"),
+        ({"weights": {"petal_widht": 2}}, "weights: .*did you mean 'petal_width'"),
+        ({"weights": [1, 1, 2, 2]}, "weights must be like"),
+        ({"weights": {0: -1}}, "weights"),
+        ({"log": [4]}, "log: X has no feature 4"),
+        ({"privacy": {"epsilon": 0}}, "epsilon"),
+        ({"privacy": {}}, "epsilon"),
+        ({"privacy": {"epsilon": 1}, "protocol": "plain"}, "cannot honour"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
