@@ -1,13 +1,13 @@
 """The commands and their arguments. Each command's code is `main(args)` in the module of its name, loaded on use."""
 
 import argparse
-import gc
 import io
 import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ppsom.collector import collect_seldom
 from ppsom.errors import Error, InputError
 
 Command = Callable[[argparse.Namespace], int | None]
@@ -138,11 +138,9 @@ def _add_table_keys(command: argparse.ArgumentParser) -> None:
 
 
 def program() -> int:
-    """`main`, in a process of its own. Most objects belong to libraries, so the collector need seldom look at them."""
-    gc.set_threshold(20_000)
-    status = main()
-    gc.freeze()  # on its way out Python would go through them all, for longer than a small run takes
-    return status
+    """`main`, in a process of its own."""
+    collect_seldom()
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

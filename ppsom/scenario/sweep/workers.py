@@ -9,6 +9,7 @@ from pathlib import Path
 
 import joblib
 
+from ppsom.collector import collect_seldom
 from ppsom.errors import InputError, RunError
 from ppsom.scenario.sweep.cell import Row, failed, run_cell
 from ppsom.scenario.sweep.grid import Cell, Wishes
@@ -29,7 +30,7 @@ def on_cores(orders: Sequence[Order], jobs: int | None) -> Finished:
     while waiting:
         batch = [suspects.pop(0)] if suspects else list(waiting)
         pool = joblib.Parallel(
-            jobs, return_as="generator_unordered", batch_size=1, initializer=_end_with, initargs=(os.getpid(),)
+            jobs, return_as="generator_unordered", batch_size=1, initializer=_start, initargs=(os.getpid(),)
         )
         try:
             for number, rows in pool(joblib.delayed(_numbered)(number, waiting[number]) for number in batch):
@@ -40,6 +41,11 @@ def on_cores(orders: Sequence[Order], jobs: int | None) -> Finished:
                 yield batch[0], failed(waiting.pop(batch[0])[0], _DIED)
             else:
                 suspects = list(waiting)[: 2 * jobs]
+
+
+def _start(sweep: int) -> None:
+    collect_seldom()
+    _end_with(sweep)
 
 
 def _end_with(sweep: int) -> None:
