@@ -116,6 +116,12 @@ def test_a_codebook_without_hits_gives_whole_rows(run):
     assert leaks(run(halves("wine"), ["scale", "codebook"]), "unsmooth-codebook", "p1")["p2"] > 0.1
 
 
+def test_a_column_that_is_constant_at_the_attacker_is_recovered_under_a_hidden_scale(run):
+    own, other = halves("wine")
+    tables = [own.assign(alcohol=own.alcohol.iloc[0]), other]
+    assert leaks(run(tables, ["codebook", "hits"]), "unsmooth-codebook", "p1")["p2"] > 0.1
+
+
 @pytest.mark.parametrize("partition", ["vertical", "horizontal"])
 def test_the_error_of_k_means_less_ones_own_is_the_others(run, partition):
     table, scale = measurements("wine"), ["scale"] if partition == "horizontal" else []

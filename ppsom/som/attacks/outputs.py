@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+import attrs
 import numpy as np
 
+from ppsom.blocks.scaling import Scaling
 from ppsom.dataset.attacks import is_open, outside_rows
 from ppsom.leakage.attack import Guess, attack, outsiders, together
 from ppsom.leakage.watching import unwatched
@@ -27,13 +29,13 @@ def unsmooth_codebook(view: View) -> Iterator[Guess]:
         return
     blocks = known.own_blocks(view, vertical=False)
     block, plan, tables = blocks[0], blocks[0].plan, view.outputs[blocks[0].name].tables
-    own, candidates = np.vstack([member.rows for member in blocks]), block.scaling.apply(weights_in(tables["codebook"]))
+    scaling, own, candidates = _in_one_scale(view, blocks)
     if not plan.online and plan.epochs and plan.units <= smoothing.MOST_UNITS:
         kernel = plan.influence(plan.epochs - 1, np.arange(plan.units))
         hits = np.asarray(tables["hits"]["hits"]) if "hits" in tables else np.full(plan.units, plan.rows / plan.units)
         candidates = smoothing.lone_rows(candidates, hits, kernel, own, block.centred and not block.hidden)
     note = "It cannot tell whose each row is." if len(outsiders(view)) > 1 else ""
-    rows, blind = block.scaling.restore(candidates), block.scaling.restore(own)
+    rows, blind = scaling.restore(candidates), scaling.restore(own)
     for victim in outsiders(view):
         yield Guess(victim, rows, what="rows", truth="rows", baseline=blind, ordered=False, note=note)
 
@@ -81,12 +83,25 @@ def early_merges(view: View) -> Iterator[Guess]:
         yield _by_density(view, 2 * units - step[:units])
 
 
+def _in_one_scale(view: View, blocks: list[Side]) -> tuple[Scaling, Floats, Floats]:
+    """A scale, and in it the coalition's rows and the codebook.
+
+    For a hidden one the first member's own stands in, with the codebook's spread in a column that it has constant.
+    """
+    scaling, weights = blocks[0].scaling, weights_in(view.outputs[blocks[0].name].tables["codebook"])
+    if not blocks[0].hidden:
+        return scaling, np.vstack([block.rows for block in blocks]), scaling.apply(weights)
+    spread = np.where(scaling.spread > 0, scaling.spread, scaling.logged(weights).std(axis=0))
+    scaling = attrs.evolve(scaling, spread=spread)
+    return scaling, scaling.apply(np.vstack([block.values for block in blocks])), scaling.apply(weights)
+
+
 def _own_hits(view: View, blocks: list[Side]) -> Ints | None:
     plan = blocks[0].plan
     if "cells" in view.public.open:
         cells = np.concatenate([view.outputs[block.name].tables["cells"]["unit"] for block in blocks])
-    elif (weights := known.codebook(view, blocks[:1])) is not None:
-        cells = nearest(np.vstack([block.rows for block in blocks]), weights, plan.degree)
+    elif "codebook" in view.public.open:
+        cells = nearest(*_in_one_scale(view, blocks)[1:], plan.degree)
     else:
         return None
     return np.bincount(cells, minlength=plan.units)
