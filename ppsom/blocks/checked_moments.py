@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom import engine
-from ppsom.blocks.exact import MOST_DECIMALS, signed
-from ppsom.crypto.bits import from_words, pack
-from ppsom.engine import Bits, Shared, circuits
+from ppsom.blocks.exact import MOST_DECIMALS
+from ppsom.blocks.limbs import carried, in_limbs, number
+from ppsom.engine import Shared
 from ppsom.errors import InputError
 from ppsom.runtime import Party
 
@@ -45,7 +45,7 @@ async def checked_sums(
 
     rows: each party's number of rows. is_indicator: which columns hold only zeros and ones.
     """
-    own = _in_limbs(sums, is_indicator) if me.name in me.parties else None
+    own = _figures(sums, is_indicator) if me.name in me.parties else None
     shape = len(is_indicator), 2 + _SUM_LIMBS + _SQUARE_LIMBS
     given = engine.stack([await engine.hand_in(engine.private(me, party, own, shape)) for party in me.parties])
     most = np.array([[rows[party]] for party in me.parties])
@@ -57,13 +57,13 @@ async def checked_sums(
     squares = await _feasible_squares(counts[:, ~is_indicator], limbs[..., :_SUM_LIMBS], limbs[..., _SUM_LIMBS:])
 
     small = await engine.reveal(engine.stack([counts, ones * is_indicator], axis=-1).sum(axis=0), tag=tag)
-    bits = await engine.reveal(await _carried(engine.stack([totals, squares], axis=-2).sum(axis=0)), tag=tag)
+    bits = await engine.reveal(await carried(engine.stack([totals, squares], axis=-2).sum(axis=0), _LIMB), tag=tag)
     if small is None or bits is None:
         return []
     pooled = np.array(small[:, [0, 1, 1]].tolist(), object)
     for column, (total, square) in zip(np.flatnonzero(~is_indicator), bits):
-        pooled[column, 1:] = Fraction(_integer(total), _UNIT), Fraction(_integer(square), _UNIT**2)
-    return [Fraction(number) for number in pooled.flat]
+        pooled[column, 1:] = Fraction(number(total), _UNIT), Fraction(number(square), _UNIT**2)
+    return list(map(Fraction, pooled.flat))
 
 
 async def _feasible_squares(counts: Shared, totals: Shared, squares: Shared) -> Shared:
@@ -73,22 +73,10 @@ async def _feasible_squares(counts: Shared, totals: Shared, squares: Shared) -> 
     terms = await engine.multiply(totals[..., :, None], totals[..., None, :])
     for place in range(_SUM_LIMBS):
         slack[..., place : place + _SUM_LIMBS] -= terms[..., place, :]
-    bits = await _carried(slack)
+    bits = await carried(slack, _LIMB)
     spreads = await engine.logical_and(await engine.greater(counts, 1), ~bits[..., -1])
     await engine.require(await engine.logical_or(spreads, ~await engine.any(bits)), "no values have a party's moments")
     return squares
-
-
-async def _carried(limbs: Shared) -> Bits:
-    """The bits of each long integer, in two's complement and lowest first. Limbs must be below 2**61 in size."""
-    offset, count = 1 << (3 * _LIMB - 1), limbs.size // _LIMBS
-    back = _limbs(-sum(offset << (_LIMB * place) for place in range(_LIMBS)) % 2 ** (_LIMB * _LIMBS), _LIMBS)
-    thirds = (await engine.to_bits(limbs + offset + back, 3 * _LIMB)).reshape(count, _LIMBS, 3, _LIMB)
-    addends = thirds.lift(np.zeros((3, _LIMBS, _LIMB, count), bool))
-    for third in range(3):
-        addends[third, third:] = thirds[:, : _LIMBS - third, third].moveaxis(0, -1)
-    a, b = await circuits.carry_save(addends.reshape(3, _LIMBS * _LIMB, count).packed())
-    return (await circuits.add(a, b, 0)).unpacked(count).T.reshape(*limbs.shape[:-1], _LIMBS * _LIMB)
 
 
 def _widened(limbs: Shared) -> Shared:
@@ -96,22 +84,13 @@ def _widened(limbs: Shared) -> Shared:
     return engine.concatenate([limbs, limbs.lift(zeros)], axis=-1)
 
 
-def _in_limbs(sums: Sequence[Fraction], is_indicator: NDArray[np.bool_]) -> list[list[int]]:
+def _figures(sums: Sequence[Fraction], is_indicator: NDArray[np.bool_]) -> list[list[int]]:
     return [
         [
             int(count),
             int(total) if indicator else 0,
-            *_limbs(int(total * _UNIT), _SUM_LIMBS),
-            *_limbs(int(squares * _UNIT**2), _SQUARE_LIMBS),
+            *in_limbs(int(total * _UNIT), _SUM_LIMBS, _LIMB),
+            *in_limbs(int(squares * _UNIT**2), _SQUARE_LIMBS, _LIMB),
         ]
         for count, total, squares, indicator in zip(sums[::3], sums[1::3], sums[2::3], is_indicator)
     ]
-
-
-def _limbs(number: int, count: int) -> list[int]:
-    sign = -1 if number < 0 else 1
-    return [sign * ((abs(number) >> (_LIMB * place)) % 2**_LIMB) for place in range(count)]
-
-
-def _integer(bits: NDArray[np.bool_]) -> int:
-    return signed(from_words(pack(bits)[None])[0], 2 ** len(bits))

@@ -1,61 +1,98 @@
-"""A scalar product of integers of any size, on shares of 64 bits: each integer goes in as limbs of 16.
+"""Integers of any size on shares of 64 bits, as limbs: their scalar product, and moving the carries between limbs.
 
-Learns: nothing. The sums of the limbs' products would tell more than the total, so the carries are moved on shares, and
-what may be opened is just the total's own digits.
-Cost: a block product of the limbs, and a truncation for each digit of the total, one after another.
+Learns: nothing. Limbs that have not been carried would tell more than the number that they make, so what may be opened
+is just that number's bits.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ppsom import engine
+from ppsom.blocks.exact import signed
 from ppsom.blocks.wire import to_words
-from ppsom.engine.product import PrivateMatrix, Workload
+from ppsom.crypto.bits import from_words, pack
+from ppsom.engine import Bits, Shared, circuits
+from ppsom.engine.meter import price_of
+from ppsom.engine.product import Layout, PrivateMatrix, Workload
 from ppsom.engine.work import Array
 from ppsom.runs import Public
 from ppsom.runtime import Party
 from ppsom.tables import limits
 
-BITS = 16
-MOST_LIMBS = 10**9  # in a vector; a digit's sum then stays below 2**62
+BITS = 16  # of a limb in a product
+MOST_LIMBS = 10**9  # in a vector; the sum at any place then stays below 2**62
 
 _CHUNK_LIMBS = 1 << 20
 
 
-async def hidden_product(me: Party, values: Sequence[int], length: int, largest: int) -> engine.Shared:
-    """The digits of the scalar product of two parties' vectors, whose `length` values are at most `largest` in size."""
+async def hidden_product(me: Party, values: Sequence[int], length: int, largest: int) -> Bits:
+    """The bits of the scalar product of two parties' vectors, whose `length` values are at most `largest` in size.
+
+    Cost: a block product of the first party's limbs with the second's, and one long addition.
+    """
     count = _limb_count(largest)
-    limits.check(length * count, MOST_LIMBS, f"limbs of {BITS} bits", "a vector to multiply on servers")
-    products, step = engine.constant(me, np.zeros((count, count), np.int64)), _CHUNK_LIMBS // count
-    for start in range(0, length, step):
-        own, shape = _limbs(values[start : start + step], count), (min(step, length - start), count)
-        left, right = (engine.private(me, owner, own, shape) for owner in me.parties)
-        products += await (await PrivateMatrix.of_shared(left.T, Workload(count))).times(right)
-        me.progress(start + shape[0], length)
-    digits = products.map(_by_place)
-    for place in range(len(digits) - 1):
-        carry = await engine.truncate(digits[place : place + 1], BITS)
-        digits[place : place + 2] += engine.concatenate([-carry << BITS, carry])
-    return digits
+    limits.check(length * count, MOST_LIMBS, f"limbs of {BITS} bits", "a vector to multiply")
+    products, (first, second) = engine.constant(me, np.zeros((count, count), np.int64)), me.parties
+    for start, layout in _chunks(length, count).items():
+        own = _limbs(values[start : start + layout.columns], count)
+        left = await PrivateMatrix.of(me, layout, own.T if me.name == first else own.T[:0], Workload(count, sums=False))
+        products += await left.times(engine.private(me, second, own, (layout.columns, count)))
+        me.progress(start + layout.columns, length)
+    return await carried(products.map(_by_place), BITS)
 
 
-def number(digits: Array) -> int:
-    """The integer whose digits were opened. They run lowest first, and the last has the sign."""
-    return sum(digit << (BITS * place) for place, digit in enumerate(digits.tolist()))
+async def carried(limbs: Shared, width: int) -> Bits:
+    """The bits of the integers whose limbs of `width` bits run along the last axis: two's complement, lowest first.
+
+    A limb may be negative, and may overflow into as many more as fit a word, but for two bits to spare.
+    """
+    *shape, places = limbs.shape
+    pieces, count = 64 // width, limbs.size // places
+    offset = 1 << (pieces * width - 1)
+    back = in_limbs(-sum(offset << (width * place) for place in range(places)) % 2 ** (width * places), places, width)
+    bits = await engine.to_bits(limbs + np.uint64(offset) + back, pieces * width)
+    cut, addends = bits.reshape(count, places, pieces, width), bits.lift(np.zeros((pieces, places, width, count), bool))
+    for piece in range(pieces):
+        addends[piece, piece:] = cut[:, : places - piece, piece].moveaxis(0, -1)
+    a, b = await circuits.carry_save(addends.reshape(pieces, places * width, count).packed())
+    return (await circuits.add(a, b, 0)).unpacked(count).T.reshape(*shape, places * width)
+
+
+def in_limbs(number: int, count: int, width: int) -> list[int]:
+    """Lowest first, and each with the number's sign."""
+    sign = -1 if number < 0 else 1
+    return [sign * ((abs(number) >> (width * place)) % 2**width) for place in range(count)]
+
+
+def number(bits: NDArray[np.bool_]) -> int:
+    """The integer whose `carried` bits were opened."""
+    return signed(from_words(pack(bits)[None])[0], 2 ** len(bits))
 
 
 def traffic(public: Public, length: int, largest: int) -> int:
     """About the bytes of `hidden_product`."""
     costs, count = engine.costs_of(public), _limb_count(largest)
     outsiders = len(set(public.parties).difference(public.servers))
-    carries = costs.truncate(1, BITS) * (2 * count)
-    product = costs.shared_product(count, length, Workload(count))
-    return costs.set_up() + 8 * length * count * outsiders + product + carries.traffic
+    carries = price_of(costs, lambda limbs: carried(limbs, BITS), _places(count))
+    product = sum(costs.product(layout, Workload(count, sums=False)) for layout in _chunks(length, count).values())
+    return 8 * length * count * outsiders + product + carries.traffic
+
+
+def _chunks(length: int, count: int) -> dict[int, Layout]:
+    """By where it starts, each part of the first party's limbs, as a matrix with a column for each value."""
+    step = _CHUNK_LIMBS // count
+    return {start: Layout.horizontal([count, 0], min(step, length - start)) for start in range(0, length, step)}
 
 
 def _limb_count(largest: int) -> int:
     return largest.bit_length() // BITS + 1
+
+
+def _places(count: int) -> int:
+    """The limbs of a sum of products, with a whole word from the highest product on."""
+    return 2 * (count - 1) + 64 // BITS
 
 
 def _limbs(values: Sequence[int], count: int) -> Array:
@@ -67,6 +104,6 @@ def _limbs(values: Sequence[int], count: int) -> Array:
 
 def _by_place(products: Array) -> Array:
     """The sums of the antidiagonals."""
-    places, sums = np.arange(len(products)), np.zeros(2 * len(products) - 1, np.uint64)
+    places, sums = np.arange(len(products)), np.zeros(_places(len(products)), np.uint64)
     np.add.at(sums, places[:, None] + places, products)
     return sums

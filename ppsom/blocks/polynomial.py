@@ -69,8 +69,8 @@ async def _on_servers(me: Party, value: Any, degree: int, modulus: int) -> int |
         own = [*(coefficient % modulus for coefficient in value), me.tape.below(multiples)]
     elif me.name == receiver:
         own = [*_powers(value, degree, modulus), modulus]
-    digits = await limbs.hidden_product(me, own, degree + 2, multiples)
-    opened = await Release.of(me).open("value", digits, "polynomial/digits")
+    bits = await limbs.hidden_product(me, own, degree + 2, multiples)
+    opened = await Release.of(me).open("value", bits, "polynomial/bits")
     return None if opened is None else limbs.number(opened) % modulus
 
 

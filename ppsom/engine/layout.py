@@ -116,13 +116,20 @@ class Workload:
 
     There are `passes` sweeps over the rows in each direction, by operands with `units` columns.
     Each call takes the rows from one multiple of `chunk` to the next, and sums are totalled every
-    `span` rows, a multiple of `chunk`. None stands for all rows.
+    `span` rows, a multiple of `chunk`. None stands for all rows. Without `sums`,
+    there are only products X @ W.
     """
 
     units: int = attrs.field(converter=int, validator=_positive)
     passes: int = attrs.field(default=1, converter=int, validator=_positive)
     chunk: int | None = attrs.field(default=None, validator=attrs.validators.optional(_positive))
     span: int | None = attrs.field(default=None, validator=attrs.validators.optional(_positive))
+    sums: bool = True
+
+    @property
+    def directions(self) -> tuple[bool, ...]:
+        """For each, whether the matrix is transposed."""
+        return (False, True) if self.sums else (False,)
 
 
 def _spans(lengths: Sequence[int]) -> list[Span]:

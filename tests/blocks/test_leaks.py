@@ -4,11 +4,12 @@ from functools import partial
 
 import pytest
 
-from ppsom.blocks import equality, polynomial, transfer
+from ppsom import engine
+from ppsom.blocks import equality, limbs, polynomial, transfer
 from ppsom.blocks.exact import COUNTS, Range
 from ppsom.blocks.intersection import intersection_size
 from ppsom.blocks.matching import match_ids
-from ppsom.blocks.scalar_product import secure, secure_product
+from ppsom.blocks.scalar_product import secure_product
 from ppsom.blocks.scalar_product.paillier import paillier_product
 from ppsom.blocks.sums import secure_sum
 from ppsom.blocks.union import secure_union
@@ -104,8 +105,21 @@ def test_scalar_product(party, preprocessing):
 
 
 def test_scalar_product_leaks_without_its_pads(monkeypatch):
-    monkeypatch.setattr(secure, "_reduce", zeroed(secure._reduce))
+    monkeypatch.setattr(Hash, "words", zeroed(Hash.words))
     assert_leaks(partial(secure_product, within=Range(1000)), PRODUCTS["p1"], ["p1"], runs=6)
+
+
+def test_a_product_in_limbs_leaks_unless_they_are_carried(monkeypatch):
+    block, both = partial(secure_product, within=Range(2**20)), worlds([[1, 1], [65535, 1]], [[1, 1], [65536, 0]])
+    assert_hides(block, both, ["p1"], runs=6)
+    carried = limbs.carried
+
+    async def opened_first(sums, width):
+        await engine.reveal(sums)
+        return await carried(sums, width)
+
+    monkeypatch.setattr(limbs, "carried", opened_first)
+    assert_leaks(block, both, ["p1"], runs=6)
 
 
 def test_paillier_product(monkeypatch):

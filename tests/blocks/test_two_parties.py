@@ -9,6 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ppsom
+from ppsom.blocks import limbs
 from ppsom.blocks.exact import Range
 from ppsom.blocks.polynomial import evaluate_polynomials, offer_polynomials
 from ppsom.blocks.scalar_product import secure_product
@@ -39,7 +40,14 @@ def test_scalar_products_are_exact(way, pairs):
     assert WAYS[way](vectors, within=Range(LIMIT, 8)) == sum(Fraction(x) * Fraction(y) for x, y in pairs)
 
 
-def test_a_product_of_several_chunks():
+@pytest.mark.parametrize("limit", [1, 2**15 - 1, 2**15, 2**31 - 1, 2**47 - 1])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_product_at_the_ends_of_its_limbs(limit, sign):
+    assert agreed(secure_product, [[-limit] * 300, [sign * limit] * 300], within=Range(limit)) == -sign * 300 * limit**2
+
+
+def test_a_product_of_several_chunks(monkeypatch):
+    monkeypatch.setattr(limbs, "_CHUNK_LIMBS", 9000)
     x, y = np.random.default_rng(0).integers(-(10**6), 10**6, (2, 2500))
     assert agreed(secure_product, [x, y], within=Range(LIMIT)) == x @ y
 

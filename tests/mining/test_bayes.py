@@ -7,6 +7,7 @@ from sklearn.naive_bayes import CategoricalNB
 
 import ppsom
 from ppsom.errors import InputError
+from ppsom.mining import categories
 from ppsom.mining.bayes import task
 from ppsom.mining.frequency.counting import KEYS
 from tests.mining.records import alone, found, job, simulated
@@ -142,3 +143,8 @@ def test_too_many_answers_are_refused(monkeypatch):
     monkeypatch.setattr(task, "MOST_ANSWERS", 17)
     with pytest.raises(InputError, match="too many encrypted answers: 18"):
         job(customers(small("xp", "yq", "xq")))
+
+
+def test_rows_with_gaps_can_be_put_back_as_they_were_taken_out():
+    rows = categories.Rows({"a": categories.Column.of(["x", None, "w", None])}, None)
+    assert rows.with_text(rows.as_text()).as_text() == {"a": ["x", "", "w", ""]}

@@ -119,6 +119,7 @@ async def test_a_party_is_shown_the_same_before_it_connects(tmp_path):
         ("sum", {"protocol": "paper", "params.rings": 2}),
         ("sum-to-product", {}),
         ("sum-to-product", {"params.dot": "ideal"}),
+        ("scalar-product", {"tolerate": 1, "servers": ["h1", "h2", "h3"]}),
         ("scalar-product", {"protocol": "paper"}),
         pytest.param("scalar-product", {"protocol": "paillier"}, marks=pytest.mark.slow),
         ("em", {}),

@@ -152,11 +152,11 @@ def test_the_quotient_of_a_polynomial_is_hidden_by_its_random_multiple(monkeypat
 
 @pytest.mark.parametrize("largest", [1, 2**15 - 1, 2**15, 2**16, 2**63, 10**400])
 @pytest.mark.parametrize("sign", [1, -1])
-def test_limbs_open_the_digits_of_the_product_and_nothing_else(largest, sign):
-    async def digits(me, values):
+def test_limbs_open_the_bits_of_the_product_and_nothing_else(largest, sign):
+    async def bits(me, values):
         own = values if me.name in me.parties else []
         return await ppsom.engine.reveal(await limbs.hidden_product(me, own, 3, largest))
 
-    opened = ppsom.simulate(digits, {"p1": [largest, largest, 1], "p2": [sign * largest] * 3}, **HELPERS).outputs["p1"]
+    opened = ppsom.simulate(bits, {"p1": [largest, largest, 1], "p2": [sign * largest] * 3}, **HELPERS).outputs["p1"]
     assert limbs.number(opened) == sign * largest * (2 * largest + 1)
-    assert ((opened[:-1] >= 0) & (opened[:-1] < 2**16)).all()
+    assert opened.dtype == bool

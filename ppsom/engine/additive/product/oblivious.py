@@ -19,7 +19,8 @@ _TRANSFER_BYTES = 16  # the most that extending one transfer costs
 
 def traffic(layout: Layout, work: Workload) -> int:
     """Return the bytes that this method sends, apart from the transfers' own set-up."""
-    transfers = 2 * work.passes * layout.rows * layout.columns * len(_PLACES) * (len(layout.blocks) - 1)
+    sweeps = len(work.directions) * work.passes
+    transfers = sweeps * layout.rows * layout.columns * len(_PLACES) * (len(layout.blocks) - 1)
     return transfers * (8 * work.units + _TRANSFER_BYTES)
 
 

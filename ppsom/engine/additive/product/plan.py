@@ -150,7 +150,7 @@ def check_budget(layout: Layout, work: Workload) -> None:
 
 
 def _chosen(layout: Layout, work: Workload) -> list[Plan]:
-    return [best_plan(block, transposed, work) for block in layout.parts() for transposed in (False, True)]
+    return [best_plan(block, transposed, work) for block in layout.parts() for transposed in work.directions]
 
 
 @lru_cache(maxsize=256)
