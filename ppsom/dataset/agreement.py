@@ -15,9 +15,9 @@ from ppsom.blocks.wire import receive_size
 from ppsom.dataset import announcements, columns, emphasis, model
 from ppsom.dataset.block import Agreed, Block, block_of, bound_of, matches_ids, partition_of
 from ppsom.dataset.columns import Levels, common_names, listed_levels, merged_levels, respelled
-from ppsom.dataset.encoding import encoded, encoded_names, found_levels, typed_columns
+from ppsom.dataset.encoding import are_indicators, encoded, encoded_names, found_levels, typed_columns
 from ppsom.dataset.hidden_scale import HiddenScale, as_scaling
-from ppsom.dataset.records import Input, Settings, Sizes, hides_scale, kept_model
+from ppsom.dataset.records import Input, Settings, Sizes, hides_scale, kept_model, rows_held
 from ppsom.dataset.small_parties import too_small
 from ppsom.engine import Holder, Shared
 from ppsom.errors import Cheating, InputError
@@ -100,7 +100,7 @@ def foreseen(public: Public[Settings, Sizes]) -> Partition:
     """The partition before the set-up: as if all ids matched, and with a column of unknown levels counted as one."""
     names, trained = common_names(public), kept_model(public)
     width = trained.columns if trained else len(encoded_names(names, listed_levels(public, names)))
-    return partition_of(public, min(sizes.rows for sizes in public.sizes.values()), width)
+    return partition_of(public, min(rows_held(public).values()), width)
 
 
 def discloses(public: Public[Settings, Sizes]) -> list[Disclosure | str]:
@@ -143,7 +143,7 @@ async def serve(me: Party, tag: str) -> tuple[Partition, Levels]:
     public = me.public
     with me.during("setup"):
         if is_vertical(public.partition):
-            held = _rows_held(public)
+            held = rows_held(public)
             rows = await matching.serve_matching(me, held) if matches_ids(public) else held[me.parties[0]]
             return partition_of(public, rows, 0), {}
         united = await columns.unite_levels(me, _unlisted_text(public), {})
@@ -199,7 +199,7 @@ async def common_ids(me: Party, keys: list[str]) -> list[str] | None:
         return None
     release = Release.of(me)
     release.permit("ids")
-    ids = await matching.match_keys(me, keys, _rows_held(me.public))
+    ids = await matching.match_keys(me, keys, rows_held(me.public))
     if me.name in me.parties:
         release.record("ids", ids)
     return ids
@@ -214,10 +214,6 @@ async def compare_files(me: Party, own: Block | None, tag: str) -> None:
             await columns.check_same_numbers(me, key, files.get(key, []), f"{tag}/{key}")
 
 
-def _rows_held(public: Public[Settings, Sizes]) -> dict[str, int]:
-    return {name: public.sizes[name].rows for name in public.parties}
-
-
 async def _stack(me: Party, value: Input, tag: str) -> Agreed:
     public, release = me.public, Release.of(me)
     levels = await columns.unite_levels(me, _unlisted_text(public), _own_levels(public, me.name, value))
@@ -229,7 +225,7 @@ async def _stack(me: Party, value: Input, tag: str) -> Agreed:
     release.permit("sums")
     if public.is_active:
         checked_moments.check_values(values, names, value.origin)
-    totals = await _pooled_sums(me, values, np.isin(names, encoded_names(own_levels, own_levels)), tag)
+    totals = await _pooled_sums(me, values, are_indicators(names, own_levels), tag)
     release.record("sums", [total.as_integer_ratio() for total in totals])
     release.record("scale", pooled := moments(totals))
     kept = await _opened_kept_scale(me, [value.model] if value.model else [], len(names), tag)
@@ -248,8 +244,7 @@ async def _opened_kept_scale(me: Party, own: Sequence[model.Model], width: int, 
 
 
 def _logged(public: Public[Settings, Sizes], value: Input, levels: Levels, values: Floats) -> Floats:
-    marked = dict.fromkeys(value.log or (), True)
-    return signed_log(values, emphasis.by_encoded_column(typed_columns(public, value), levels, marked, False))
+    return signed_log(values, emphasis.logged(value.log, typed_columns(public, value), levels))
 
 
 async def _pooled_sums(me: Party, values: Floats, is_indicator: NDArray[np.bool_], tag: str) -> list[Fraction]:
@@ -261,7 +256,7 @@ async def _pooled_sums(me: Party, values: Floats, is_indicator: NDArray[np.bool_
     else:
         told = [await me.receive_array(party, f"{tag}/indicators", bool, is_indicator.shape) for party in me.parties]
         is_indicator = _same(me, told, "which columns hold text")
-    rows = {name: sizes.rows for name, sizes in me.public.sizes.items()}
+    rows = rows_held(me.public)
     return await checked_moments.checked_sums(me, power_sums(values), rows, is_indicator, f"{tag}/moments")
 
 

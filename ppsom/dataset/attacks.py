@@ -10,7 +10,7 @@ from ppsom.blocks.scaling import Floats
 from ppsom.dataset.agreement import known_block
 from ppsom.dataset.block import Block
 from ppsom.dataset.columns import listed_levels
-from ppsom.dataset.encoding import encoded, encoded_names
+from ppsom.dataset.encoding import are_indicators, encoded, encoded_names
 from ppsom.leakage.attack import Guess, attack, informed, outsiders, together
 from ppsom.leakage.watching import unwatched
 from ppsom.runs import View
@@ -60,7 +60,7 @@ class _Rest:
         blocks = own_blocks(view)
         first, table = blocks[0], view.outputs[blocks[0].name].tables["scale"]
         count, mean, spread = (np.asarray(table.get(f"data_{key}", table[key])) for key in ("count", "mean", "spread"))
-        is_indicator = np.isin(first.names, encoded_names(first.levels, first.levels))
+        is_indicator = are_indicators(first.names, first.levels)
         variance = np.where(is_indicator, mean * (1 - mean), spread**2)
         own = np.vstack([encoded(view.public, view.inputs[block.name], block.levels)[2] for block in blocks])
         own = first.scaling.logged(own)

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ppsom.blocks.scaling import Floats, Moments, Scaling, moments, power_sums, signed_log
+from ppsom.dataset import emphasis
 from ppsom.dataset.columns import Levels
-from ppsom.dataset.emphasis import by_encoded_column
-from ppsom.dataset.encoding import Columns, encoded, encoded_key, encoded_names, is_text, typed_columns
+from ppsom.dataset.encoding import Columns, are_indicators, encoded, encoded_key, is_text, typed_columns
 from ppsom.dataset.model import Form, Model
-from ppsom.dataset.records import Input, Settings, Sizes, hides_scale, kept_model, revision
+from ppsom.dataset.records import Input, Settings, Sizes, hides_scale, kept_model, revision, rows_held
 from ppsom.errors import InputError, suggest
 from ppsom.runs import Outcome, Public
 from ppsom.tables import Spelling
@@ -160,7 +160,7 @@ def partition_of(public: Public[Any, Sizes], rows: int, columns: int) -> Partiti
     """Vertical parties have `rows` rows in common, and horizontal ones `columns` encoded columns."""
     if is_vertical(public.partition):
         return Partition.of(public, {name: sizes.columns for name, sizes in public.sizes.items()}, rows)
-    return Partition.of(public, {name: sizes.rows for name, sizes in public.sizes.items()}, columns)
+    return Partition.of(public, rows_held(public), columns)
 
 
 def block_of(public: Public[Settings, Sizes], name: str, value: Input, agreed: Agreed) -> Block:
@@ -171,8 +171,8 @@ def block_of(public: Public[Settings, Sizes], name: str, value: Input, agreed: A
     values = values[used]
     partition = partition_of(public, *values.shape)
     zscores, hidden = public.params.scale == "zscore" and not model, hides_scale(public)
-    weight = by_encoded_column(columns, levels, value.weights or {}, 1.0)
-    log = by_encoded_column(columns, levels, dict.fromkeys(value.log or (), True), False)
+    weight = emphasis.by_encoded_column(columns, levels, value.weights or {}, 1.0)
+    log = emphasis.logged(value.log, columns, levels)
     logged, measured = signed_log(values, log), agreed.moments
     if partition.vertical and (zscores or "scale" in public.open):
         measured = moments(power_sums(logged))
@@ -278,7 +278,7 @@ def _scaling(
 
 def _zscores(public: Public, names: list[str], levels: Levels, measured: Moments) -> Scaling:
     """Indicators keep their size: together, those of a text column then vary less than one number does."""
-    indicators = np.isin(names, encoded_names(levels, levels)) & (revision(public) > 1)
+    indicators = are_indicators(names, levels) & (revision(public) > 1)
     return Scaling(measured["mean"], np.where(indicators, 1.0, measured["spread"]))
 
 

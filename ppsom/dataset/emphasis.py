@@ -54,6 +54,11 @@ def check_agreed(public: Public[Settings, Sizes]) -> None:
                 )
 
 
+def logged(log: Iterable[str] | None, order: Iterable[str], levels: Levels) -> NDArray[np.bool_]:
+    """Which of the encoded columns are among `log`."""
+    return by_encoded_column(order, levels, dict.fromkeys(log or (), True), False)
+
+
 def by_encoded_column(order: Iterable[str], levels: Levels, given: Mapping[str, Any], default: Any) -> NDArray[Any]:
     """What is `given` for a text column holds for each of its indicators."""
     places = spans(order, levels)

@@ -54,6 +54,11 @@ def encoded_names(order: Iterable[str], levels: Levels, reserved: Sequence[str] 
     return names
 
 
+def are_indicators(names: Sequence[str], levels: Levels) -> NDArray[np.bool_]:
+    """Which of the matrix's columns stand for a value of a text column."""
+    return np.isin(names, encoded_names(levels, levels))
+
+
 def typed_columns(public: Public[Any, Sizes], value: Input) -> Columns:
     """Horizontal columns take the first party's order and spelling and, if all missing, the others' kind."""
     if is_vertical(public.partition):

@@ -115,6 +115,10 @@ class Sizes:
     revision: int = 1
 
 
+def rows_held(public: Public[Any, Sizes]) -> dict[str, int]:
+    return {name: public.sizes[name].rows for name in public.parties}
+
+
 def kept_model(public: Public[Any, Sizes]) -> Kept | None:
     """What the parties announce of the model that the run starts from, if there is one."""
     return next((sizes.model for sizes in public.sizes.values()), None)

@@ -6,14 +6,14 @@ that another party learns. Row counts are public, so everybody knows to whom thi
 
 from collections.abc import Mapping
 
-from ppsom.dataset.records import Input, Settings, Sizes, revision
+from ppsom.dataset.records import Input, Settings, Sizes, revision, rows_held
 from ppsom.errors import InputError
 from ppsom.runs import Public
 from ppsom.task.partition import is_vertical
 
 
 def too_small(public: Public[Settings, Sizes]) -> list[str]:
-    return _too_small(public, {name: sizes.rows for name, sizes in public.sizes.items()})
+    return _too_small(public, rows_held(public))
 
 
 def warnings(public: Public[Settings, Sizes], inputs: Mapping[str, Input], epochs: int) -> list[str]:
@@ -24,7 +24,7 @@ def warnings(public: Public[Settings, Sizes], inputs: Mapping[str, Input], epoch
 
 def check(public: Public[Settings, Sizes], left_out: tuple[str, ...]) -> None:
     if len(left_out) == len(public.parties):
-        largest = max(sizes.rows for sizes in public.sizes.values())
+        largest = max(rows_held(public).values())
         raise InputError(
             f"no rows are left to train on: a party takes part only with params.min_rows = {public.params.min_rows} "
             f"rows, and none has more than {largest}. Set params.min_rows = {largest} or less, if the parties accept "

@@ -84,14 +84,14 @@ def arrange(rows: Rows, origin: str, line_word: str, header: bool | None) -> Gri
     blanks = _blanks(
         rows.lines[~filled].tolist(), lines if header is False else np.append(line, lines), len(kept), place
     )
-    grid = Grid([names[i] for i in kept], [columns[i] for i in kept], lines, blanks)
+    names, columns = [names[i] for i in kept], [columns[i] for i in kept]
     if len(kept) > 1:
         if header is not False:
-            _refuse_dashes([columns[i] for i in kept], lines, place)
-        _refuse_total([columns[i] for i in kept], lines, place)
+            _refuse_dashes(columns, lines, place)
+        _refuse_total(columns, lines, place)
         if header is None:
-            _refuse_notes(grid.names, [columns[i] for i in kept], lines, place)
-    return grid
+            _refuse_notes(names, columns, lines, place)
+    return Grid(names, list(columns), lines, blanks)
 
 
 def declared_grid(rows: Rows, names: list[str], origin: str, least: int = 0, text: Iterable[int] = ()) -> Grid:

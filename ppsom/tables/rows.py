@@ -32,7 +32,8 @@ class Rows:
             chunks.append(Texts.of(itertools.chain.from_iterable(chunk)))
         cells = Texts.joined(chunks)
         count = len(cells) // width
-        columns = [cells[i::width] for i in range(width)]
+        cells = cells[np.arange(len(cells)).reshape(count, width).T.ravel()]
+        columns = [cells[i * count : (i + 1) * count] for i in range(width)]
         return cls(columns, np.arange(1, count + 1), np.full(count, width), ~columns[0].filled() & (width == 1))
 
     def __len__(self) -> int:

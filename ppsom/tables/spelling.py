@@ -21,6 +21,7 @@ SETTLE = 'At the top of the scenario, set spelling = "exact" if they differ, or 
 _WORDS = ("yes", "no")
 # Zero-width spaces, byte-order marks and marks of writing direction, which come along when text is pasted.
 _UNSEEN = dict.fromkeys([0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+_NARROW = {0xFEE0 + code: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def tidy(text: str) -> str:
@@ -30,9 +31,11 @@ def tidy(text: str) -> str:
     return text.strip()
 
 
-def _in_ascii(digits: str) -> str:
-    """Return full-width, Arabic or other digits as 0 to 9."""
-    return "".join(str(unicodedata.decimal(digit)) for digit in digits)
+def _in_one_form(text: str) -> str:
+    """Return Arabic or other digits as 0 to 9, and full-width letters as the usual ones."""
+    if text.isdecimal():
+        return "".join(str(unicodedata.decimal(digit)) for digit in text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_NARROW))
 
 
 class Spelling(Enum):
@@ -47,12 +50,13 @@ class Spelling(Enum):
         if self is Spelling.EXACT:
             return list(texts)
         folded = list(map(str.casefold, texts))
-        written = "".join(folded)
-        if not written.isascii():
-            folded = [_in_ascii(text) if text.isdecimal() else unicodedata.normalize("NFC", text) for text in folded]
+        if not "".join(folded).isascii():
+            folded = list(map(_in_one_form, folded))
+        elif min(folded, default="") >= ":":  # none begins with a digit or a sign
+            return folded
         if ids:
             return whole_digits(folded)
-        return list(map(undotted, folded)) if ".0" in written else folded
+        return list(map(undotted, folded)) if ".0" in "".join(folded) else folded
 
     def key(self, text: str) -> str:
         return self.keys([text])[0]

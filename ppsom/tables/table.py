@@ -4,6 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
+from functools import partial
 from itertools import compress, filterfalse
 from pathlib import Path
 from typing import Any, Literal
@@ -207,7 +208,10 @@ class Table:
     def items(self, name: str) -> list[str | None]:
         """Return a column to match against another party's: 1.0 is 1, and only an empty or `missing` cell is None."""
         gaps = {"", *(undotted(gap) + ending for gap in self.missing for ending in ("", ".0")), *self.missing}
-        return self._written(name).mapped(lambda texts: [cell and undotted(cell) for cell in self._read(texts, gaps)])
+        cells = self._written(name)
+        if not cells.holds("."):
+            return cells.mapped(partial(self._read, gaps=gaps))
+        return cells.mapped(lambda texts: [cell and undotted(cell) for cell in self._read(texts, gaps)])
 
     def filled(self, name: str, what: str) -> list[str]:
         """Return a column as written, refusing a gap in it as a missing `what`."""
@@ -267,8 +271,7 @@ class Table:
 
     def kind(self, name: str) -> Kind:
         """Return "number" for a column that is meant as numbers, even if it has words among them; else "text"."""
-        name = self.find(name)
-        if name in self._declared_text:
+        if self.is_declared_text(name := self.find(name)):
             return "text"
         cells = self._cells[name]
         if not isinstance(cells, Texts):

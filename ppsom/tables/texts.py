@@ -95,7 +95,7 @@ class Texts:
         return self._coded[0].to_pylist(), self._coded[1]
 
     def trimmed(self) -> "Texts":
-        """Return cells fresh from the parser without their outer spaces."""
+        """Return cells that were taken as Arrow had them without their outer spaces."""
         pieces = self._array.chunks
         return Texts(pc.utf8_trim_whitespace(piece) if _may_have_outer_spaces(piece) else piece for piece in pieces)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ppsom.errors import InputError
 from ppsom.tables import limits
@@ -17,7 +18,7 @@ from ppsom.tables.texts import Texts
 
 def sheet_rows(path: Path, sheet: str | None) -> Rows:
     """Return the rows of the named sheet, or of the only visible one that holds a table."""
-    if sys.version_info < (3, 11):  # the calamine that runs there would read #DIV/0! as a missing value
+    if sys.version_info < (3, 11):  # calamine 0.8, the last that runs there, cannot tell #DIV/0! from an empty cell
         raise InputError(f"{path} is a workbook, and reading one needs Python 3.11 or later. Save it as CSV")
     import python_calamine as calamine
 
@@ -51,22 +52,28 @@ def sheet_rows(path: Path, sheet: str | None) -> Rows:
 
 def parquet_grid(path: Path) -> Grid:
     """Return the columns of a Parquet file."""
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with pq.ParquetFile(path) as file:
             limits.check_table(file.metadata.num_rows, len(file.schema_arrow), str(path))
-            table = file.read()
+            (table := file.read()).validate(full=True)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from error
     columns = _range_index(table, path)
     for name, column in zip(table.column_names, table.columns, strict=True):
         if not name.startswith("__index_level_"):
-            whole = pa.types.is_integer(column.type) and not column.null_count
-            fits_array = whole or pa.types.is_floating(column.type)
-            columns.append((name, column.to_numpy() if fits_array else column.to_pylist()))
+            columns.append((name, _arrow_values(column)))
     return _grid(columns, str(path), first_row=1)
+
+
+def _arrow_values(column: pa.ChunkedArray) -> Any:
+    if pa.types.is_floating(column.type) or (pa.types.is_integer(column.type) and not column.null_count):
+        return column.to_numpy()
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()):
+        return Texts.of_nullable(column.cast(pa.large_string()))[0].trimmed()
+    return column.to_pylist()
 
 
 def _range_index(table: Any, path: Path) -> list[tuple[Any, Any]]:
@@ -132,6 +139,8 @@ def _grid(columns: list[tuple[Any, Any]], origin: str, first_row: int = 0) -> Gr
 
 
 def _cells(values: Any, where: str) -> Cells:
+    if isinstance(values, Texts):
+        return values
     if hasattr(values, "iloc"):
         values = _series(values)
     if isinstance(values, np.ma.MaskedArray):

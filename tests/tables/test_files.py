@@ -254,3 +254,12 @@ def test_a_quoted_blank_is_a_gap_and_a_cell_of_two_lines_skips_nothing(read):
 def test_items_have_only_the_users_gaps(read):
     table = read("a,b\nNA,x\n,x\n1.0,x\n007,x\n-9.0,x\n1.05,x\n", missing=[-9])
     assert table.items("a") == ["NA", None, "1", "007", None, "1.05"]
+
+
+def test_text_and_integers_with_gaps_come_from_parquet_as_written(tmp_path):
+    words, counts = [" a ", None, "b"], pd.array([2**60 + 1, None, 3], "Int64")
+    frame = pd.DataFrame({"plain": words, "coded": pd.Categorical(words), "count": counts, "none": [None] * 3})
+    frame.to_parquet(tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet")
+    assert table.text("plain") == table.text("coded") == ["a", None, "b"]
+    assert (table.text("count"), table.text("none")) == ([str(2**60 + 1), None, "3"], [None] * 3)

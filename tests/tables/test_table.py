@@ -82,3 +82,9 @@ def test_numbers_do_not_become_categories_when_most_cells_are_flagged(odd):
 @pytest.mark.parametrize("values", ["<30 30-40 >40", "1 2a 2b 3a 4", "1 2 3 4 5 A1 A2 A3 B1 B2 B3"])
 def test_bands_grades_and_codes_stay_categories(values):
     assert read_table({"x": values.split() * 9}).kind("x") == "text"
+
+
+def test_full_width_letters_match_the_usual_ones():
+    table = read_table({"code": ["ＡＢ－１２３", "AB-123", "AB-123", "１２.０", "12", "12"]})
+    assert table.categories("code", Spelling.LOOSE) == ["AB-123"] * 3 + ["12"] * 3
+    assert len(set(table.categories("code", Spelling.EXACT))) == 4

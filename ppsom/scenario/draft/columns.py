@@ -55,7 +55,7 @@ def _unusable(source: Source, name: str) -> str | None:
         return "without a name in the header"
     if clues.looks_like_id(table, name):
         return "named like an id" if clues.named_like_id(name) else "like an id"
-    if not any(table.text(name)):
+    if not any(any(rows.text(name)) for rows in (clues.head(table), table)):
         return "empty"
     if code := _code_among_numbers(table, name):
         return f"numbers mixed with codes such as {code[:40]!r}"

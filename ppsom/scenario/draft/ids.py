@@ -1,16 +1,14 @@
 """Finding the columns that name the rows: those that join several files, or one file's own."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from ppsom.errors import InputError
-from ppsom.scenario.draft.sources import Source
+from ppsom.scenario.draft.sources import Key, Source
 from ppsom.tables import Table, clues
 from ppsom.tables.clues import NEARLY_UNIQUE, named_like_id
 from ppsom.tables.ids import read_ids
-
-Key = tuple[str, ...]  # the columns of an id
 
 _MOST_PARTS = 3  # of an id that is found unasked
 _MOST_CANDIDATES = 6  # columns of a file to combine or compare
@@ -19,7 +17,7 @@ _ID_PART = re.compile(r"(?i)site|cent(re|er)|clinic|branch|visit|wave|round|year
 
 
 def join(sources: list[Source]) -> None:
-    """Give every file the id by which its rows meet the others'. A flawed one is refused by the trial run."""
+    """Give every file the id by which its rows meet the others'. A flawed one is refused."""
     if not sources[0].id:
         shared = shared_key(sources) or _shared_flawed(sources, named=True)
         found = [shared] * len(sources) if shared else named_apart(sources)
@@ -36,7 +34,8 @@ def join(sources: list[Source]) -> None:
             source.id = tuple(map(source.table.find, key))
             source.id_is_guess = len(set(found)) > 1 or not all(map(named_like_id, key))
     for source in sources:
-        read_ids(source.table, source.id, source.spelling)
+        if not source.is_sound(source.id):
+            read_ids(source.table, source.id, source.spelling)  # says why
     if len({len(source.id) for source in sources}) == 1 and not _overlap(sources, [s.id for s in sources]):
         raise InputError(
             f"no value of {_called(sources)} is in all tables. If they do hold the same rows, name the right columns "
@@ -52,7 +51,7 @@ def name_rows(source: Source) -> None:
     table = source.table
     likely = sorted((n for n in table.names if clues.looks_like_id(table, n)), key=lambda n: not named_like_id(n))
     pairs = [pair for name in likely for pair in _with_neighbour(table, name)]
-    source.id = next((key for key in [*((name,) for name in likely), *pairs] if _sound(source, key)), ())
+    source.id = next((key for key in [*((name,) for name in likely), *pairs] if source.is_sound(key)), ())
     source.id_is_guess = not all(map(named_like_id, source.id))
 
 
@@ -65,7 +64,7 @@ def shared_key(sources: list[Source], most_parts: int = _MOST_PARTS) -> Key | No
     keys += [key for size in range(2, most_parts + 1) for key in combinations(names[:_MOST_CANDIDATES], size)]
     first = sources[0].table
     for key in keys:
-        if all(_sound(source, key) for source in sources):
+        if all(source.is_sound(key) for source in sources):
             # Measurements can be unique, and meet, by chance; so they must meet in many rows.
             telling = len(key) == 1 and (clues.looks_like_id(first, key[0]) or first.kind(key[0]) == "text")
             if _overlap(sources, [key] * len(sources)) > (0 if telling else 0.5):
@@ -100,7 +99,7 @@ def _shared_flawed(sources: list[Source], named: bool) -> Key | None:
         shares = [clues.distinct_share(source.table, name) for source in sources]
         if named and clues.looks_like_id(sources[0].table, name) and max(shares) >= 0.5:
             return (name,)
-        if not named and max(shares) >= NEARLY_UNIQUE and not all(_sound(s, (name,)) for s in sources):
+        if not named and max(shares) >= NEARLY_UNIQUE and not all(s.is_sound((name,)) for s in sources):
             return (name,)
     return None
 
@@ -152,17 +151,8 @@ def _with_neighbour(table: Table, name: str) -> Iterator[Key]:
                 yield pair
 
 
-def _sound(source: Source, key: Key) -> bool:
-    try:
-        for table in clues.head(source.table), source.table:
-            read_ids(table, key, source.spelling)
-    except InputError:
-        return False
-    return True
-
-
-def _row_keys(source: Source, key: Key) -> Iterator[tuple[str, ...]]:
-    return zip(*(source.keys(name) for name in key))
+def _row_keys(source: Source, key: Key) -> Iterable[object]:
+    return source.keys(key[0]) if len(key) == 1 else zip(*map(source.keys, key))
 
 
 def _overlap(sources: list[Source], keys: Sequence[Key]) -> float:

@@ -8,8 +8,11 @@ import attrs
 
 from ppsom.errors import InputError, suggest
 from ppsom.tables import Ambiguous, Spelling, Table, clues, limits, read_table
+from ppsom.tables.ids import read_ids
 from ppsom.tables.spelling import Choice
 from ppsom.task.partition import PARTITIONS, is_horizontal
+
+Key = tuple[str, ...]  # the columns of an id
 
 
 @attrs.frozen(kw_only=True)
@@ -61,11 +64,12 @@ class Source:
     spelling: Spelling
     stated: dict[str, Any]  # the user's table keys
     guessed: dict[str, Any]  # those without which the file could not be read
-    id: tuple[str, ...] = ()
+    id: Key = ()
     id_is_guess: bool = False
     listed: tuple[str, ...] | None = None  # the user's `columns`
     left_out: dict[str, str] = attrs.Factory(dict)  # column: why
     _keys: dict[str, list[str]] = attrs.field(factory=dict, init=False)
+    _sound: dict[Key, bool] = attrs.field(factory=dict, init=False)
 
     @property
     def headed(self) -> bool:
@@ -77,6 +81,17 @@ class Source:
         if name not in self._keys:
             self._keys[name] = clues.keys(self.table, name, self.spelling)
         return self._keys[name]
+
+    def is_sound(self, key: Key) -> bool:
+        """Whether a run would take these columns as the id."""
+        if key not in self._sound:
+            try:
+                for table in clues.head(self.table), self.table:
+                    read_ids(table, key, self.spelling)
+                self._sound[key] = True
+            except InputError:
+                self._sound[key] = False
+        return self._sound[key]
 
     def columns(self, label: str | None = None) -> list[str]:
         """The columns to train on."""
