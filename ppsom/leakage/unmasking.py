@@ -95,7 +95,7 @@ def unmask_inputs(view: View) -> Iterator[Guess]:
             *_dealt_summands(view, victim),
         )
         arrays = [*chain.from_iterable(islice(source, _MOST_MESSAGES) for source in sources)]
-        if found := _numbers([*arrays, *dealt_blocks(view).values()]):
+        if (found := _numbers([*arrays, *dealt_blocks(view).values()])).size:
             masked = _numbers([message.payload for message in view.select("engine/*", sender=victim)[:_MOST_MESSAGES]])
             what = "distinct words of input to the engine"
             yield Guess(victim, found, "exact", what, "engine_inputs", (view.coalition,), masked, ordered=False)
@@ -153,7 +153,7 @@ def _stream(seed: Message) -> Generator:
     return Generator(seed.payload.tobytes())
 
 
-def _numbers(arrays: list[Array]) -> list[int]:
-    """The distinct 64-bit words in them, as signed numbers and with their negatives."""
+def _numbers(arrays: list[Array]) -> Array:
+    """The 64-bit words in them, as signed numbers and with their negatives."""
     words = [np.frombuffer(array.tobytes(), np.int64, array.nbytes // 8) for array in arrays]
-    return np.unique(np.concatenate([np.zeros(0, np.int64), *words, *(-each for each in words)])).tolist()
+    return np.concatenate([np.zeros(0, np.int64), *words, *(-each for each in words)])

@@ -113,3 +113,11 @@ def test_a_part_is_scored_at_its_positions_against_the_given_ranges():
 def test_a_guess_of_the_wrong_shape_is_refused():
     with pytest.raises(ValueError, match=r"\(200, 2\)"):
         scored(TABLE[:, :2], TABLE)
+
+
+@pytest.mark.parametrize("candidates", [[], [7, -3, 7, 2**62, 40], [-9], [2**63 - 1]])
+def test_arrays_of_words_in_no_order_score_as_lists_do(candidates):
+    true = [40, -3, 5, 2**62 + 1, 40]
+    as_lists = score(Guess("b", candidates, "exact", ordered=False), true)
+    assert score(Guess("b", np.array(candidates, np.int64), "exact", ordered=False), np.array(true)) == as_lists
+    assert as_lists.recovered == sum(word in candidates for word in true) / len(true)

@@ -65,20 +65,19 @@ def exact(guess: Guess, truth: Truth) -> Score:
     def paired(value: Any) -> list[Hashable]:
         if guess.ordered:
             return _items(value)
-        candidates = set(_items(value))
+        candidates = set(_items(_narrowed(value, truth.values)))
         return [item if item in candidates else None for item in true]
 
-    def right(value: Any) -> NDArray[np.bool_]:
-        guessed = paired(value)
+    def right(guessed: list[Hashable]) -> NDArray[np.bool_]:
         check_shape((len(guessed),), (len(true),))
         return np.array([ours is not None and ours == theirs for ours, theirs in zip(guessed, true)])
 
     rates = [1 / guess.choices if guess.choices else LUCK]
     if guess.baseline is not None:
-        rates.append(right(guess.baseline).mean())
+        rates.append(right(paired(guess.baseline)).mean())
     if len(true) >= ENOUGH or guess.choices:
         rates.append(max(Counter(true).values()) / len(true))
-    found, guessed = right(guess.value), paired(guess.value)
+    found = right(guessed := paired(guess.value))
     examples = [Example(int(at[i]), true[i], guessed[i], id_of(truth, at[i])) for i in _telling(found)]
     return _tested(int(found.sum()), len(true), len(whole), rates, examples)
 
@@ -94,6 +93,18 @@ def members(guess: Guess, truth: Truth) -> Score:
     examples = [Example(None, item, item if item in guessed else None) for item in shown]
     either = len(guessed | true)
     return _tested(len(guessed & true), either, either, rates, examples)
+
+
+def _narrowed(candidates: Any, true: Any) -> Any:
+    """Of an array of candidate words, which may be most of a transcript, only the true ones."""
+    if not (_is_words(candidates) and _is_words(true) and candidates.size):
+        return candidates
+    ordered = np.sort(candidates)
+    return true[ordered.take(np.searchsorted(ordered, true), mode="clip") == true]
+
+
+def _is_words(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype == np.int64
 
 
 def _tolerance(true: Floats, ranges: Floats, exactly: float) -> Floats:
@@ -129,6 +140,8 @@ def _nearest(candidates: Floats, true: Floats, tolerance: Floats) -> Floats:
 
 def _items(values: Any) -> list[Hashable]:
     """A collection's items, or one lone item, in a form that can be compared and counted."""
+    if _is_words(values):
+        return values.tolist()
     frozen = _frozen(values)
     return list(frozen) if isinstance(frozen, tuple | frozenset) and not isinstance(values, Mapping) else [frozen]
 
