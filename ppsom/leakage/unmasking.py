@@ -3,7 +3,7 @@
 Each function yields arrays in the order in which the run used them, and nothing unless the view has all that it needs.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ppsom.crypto.generator import Generator
 from ppsom.engine.additive import dealer, recipes
 from ppsom.engine.layout import Layout
+from ppsom.engine.replicated.costs import ReplicatedCosts
 from ppsom.engine.servers import INPUT, INPUT_SEED
 from ppsom.leakage.attack import Guess, attack, outsiders
 from ppsom.runs import View
@@ -67,6 +68,17 @@ def replicated(view: View) -> Iterator[Array]:
     for parts in zip(*(view.select("engine/replicate", sender=server) for server in view.public.servers)):
         words = [message.payload for message in parts]
         yield (np.add if words[0].dtype == np.uint64 else np.bitwise_xor).reduce(words, dtype=words[0].dtype)
+
+
+def replicated_matrices(view: View, rows: int, columns: int) -> Iterator[Array]:
+    """Those of them that could be a matrix of this shape. A large one is replicated some rows at a time."""
+    step = max(ReplicatedCosts.chunk // columns, 1)
+    sizes = [min(step, rows - start) * columns for start in range(0, rows, step)]
+    last: deque[Array] = deque(maxlen=len(sizes))
+    for words in replicated(view):
+        last.append(words.ravel())
+        if [piece.size for piece in last if piece.dtype == np.uint64] == sizes:
+            yield np.concatenate(last).reshape(rows, columns)
 
 
 def dealt_blocks(view: View) -> dict[str, Array]:

@@ -64,9 +64,7 @@ def _unmasked_blocks(view: View, partition: Partition, victim: str) -> Iterator[
     for message, words in () if hidden else unmasking.handed_in(view, victim, least=math.prod(shape)):
         if (message.phase != "setup" or view.public.is_active) and words.size == math.prod(shape):
             yield words.reshape(shape)
-    for words in unmasking.replicated(view):
-        if words.dtype == np.uint64 and words.size == math.prod(partition.shape):
-            yield words.reshape(partition.shape)[place]
+    yield from (table[place] for table in unmasking.replicated_matrices(view, *partition.shape))
     blocks = unmasking.dealt_blocks(view)
     if set(view.public.parties) <= set(view.public.servers) and not hidden:
         yield from [blocks[victim]] if victim in blocks and blocks[victim].shape == shape else []

@@ -7,6 +7,7 @@ import pytest
 
 import ppsom
 from ppsom import engine
+from ppsom.engine.replicated.costs import ReplicatedCosts
 from ppsom.leakage import unmasking
 from ppsom.leakage.auditor import examine
 from ppsom.prototypes.attacks import unmask_rows
@@ -62,6 +63,14 @@ def test_a_coalition_beyond_the_promise_rebuilds_every_row(tmp_path, setting, ta
     assert "NOT PROTECTED" not in " ".join(found.verdict) and "does not guard against" in " ".join(found.verdict)
     control = examine(unmask_rows, with_random_seeds(run.view(members)), run.view(run.public.actors), run.task)
     assert not any(finding.recovered for finding in control)
+
+
+def test_a_table_that_is_replicated_in_pieces_is_rebuilt(tmp_path, monkeypatch):
+    monkeypatch.setattr(ReplicatedCosts, "chunk", 100)
+    scenario = {"task": "som", "partition": "vertical", "open": ["umatrix"], "params": PARAMS["som"], "tolerate": 1}
+    run = ppsom.run(scenario | {"split": {"data": TABLE, "parties": 3}}, tmp_path / "run")
+    (finding,) = (found for found in ppsom.audit(run, "p1,p2").findings if found.source == "protocol")
+    assert (finding.attack, finding.recovered) == ("unmask-rows", 1)
 
 
 def test_the_servers_rebuild_a_party_that_is_too_small_to_take_part(tmp_path):
