@@ -68,6 +68,7 @@ JOBS = [
     ("Naive Bayes, votes, 3 sites", split("naive-bayes", "votes", "levels", label="party")),
     ("Naive Bayes, mushroom, 3 sites", split("naive-bayes", "mushroom", "levels", label="class")),
     ("Naive Bayes, votes, 435 customers", alone("naive-bayes", "votes", ("levels",), label="party")),
+    ("Naive Bayes, mushroom, 8,124 customers", alone("naive-bayes", "mushroom", ("levels",), label="class")),
     ("Classify, 1,000 invented records by 50 rules", screening(1_000, 50)),
     ("Classify, 10,000 invented records by 50 rules", screening(10_000, 50)),
 ]

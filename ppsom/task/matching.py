@@ -1,6 +1,7 @@
 """Whether a run's outputs are the reference's."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -8,7 +9,7 @@ import numpy as np
 
 from ppsom.runs import Outcome
 
-_SIMPLE = (str, int, float)
+_SIMPLE = frozenset({str, int, float, type(None)})
 
 
 TWIN = "the pooled run in the same fixed-point arithmetic"
@@ -46,6 +47,8 @@ def same(ours: Any, theirs: Any, tolerance: float = 0.0) -> bool:
         return bool(np.array_equal(ours, theirs))
     ours, theirs = (value.tolist() if isinstance(value, np.ndarray | np.generic) else value for value in (ours, theirs))
     if isinstance(ours, list | tuple) and isinstance(theirs, list | tuple):
+        if _SIMPLE.issuperset(map(type, chain(ours, theirs))) and ours == theirs:  # the bulk of a long result
+            return True
         return len(ours) == len(theirs) and all(same(a, b, tolerance) for a, b in zip(ours, theirs))
     return bool(ours == theirs)
 
