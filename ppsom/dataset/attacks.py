@@ -11,22 +11,29 @@ from ppsom.dataset.agreement import known_block
 from ppsom.dataset.block import Block
 from ppsom.dataset.columns import listed_levels
 from ppsom.dataset.encoding import are_indicators, encoded, encoded_names
+from ppsom.dataset.records import Input
 from ppsom.leakage.attack import Guess, attack, informed, outsiders, together
 from ppsom.leakage.watching import unwatched
-from ppsom.runs import View
+from ppsom.runs import Outcome, View
 from ppsom.task.partition import is_vertical
 
 _DIGITS = 9  # of a column's size, that survive the subtraction
-_BLOCKS: WeakKeyDictionary[View, list[Block]] = WeakKeyDictionary()
+_BLOCKS: WeakKeyDictionary[Input, tuple[Outcome, Block]] = WeakKeyDictionary()
 
 
 def own_blocks(view: View) -> list[Block]:
     """The blocks of the coalition's parties, in order. None if they have not learned which of their rows were used."""
-    if (view := unwatched(view)) not in _BLOCKS:
-        members = [name for name in view.coalition if name in view.inputs]
-        blocks = [known_block(view.public, n, view.inputs[n], view.outputs[n], view.disclosed[n]) for n in members]
-        _BLOCKS[view] = [block for block in blocks if len(block.ids) == view.outputs[block.name].result["rows"]]
-    return _BLOCKS[view]
+    view = unwatched(view)
+    blocks = [_block(view, name) for name in view.coalition if name in view.inputs]
+    return [block for block in blocks if len(block.ids) == view.outputs[block.name].result["rows"]]
+
+
+def _block(view: View, name: str) -> Block:
+    """Made once for all the attacks of a coalition, whose views share their inputs and outcomes."""
+    value, outcome = view.inputs[name], view.outputs[name]
+    if value not in _BLOCKS or _BLOCKS[value][0] is not outcome:
+        _BLOCKS[value] = outcome, known_block(view.public, name, value, outcome, view.disclosed[name])
+    return _BLOCKS[value][1]
 
 
 def is_open(view: View, item: str, vertical: bool) -> bool:

@@ -1,5 +1,6 @@
 """Opening a run folder. Only data is read: nothing in the folder is ever executed."""
 
+import copy
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -78,7 +79,7 @@ def load(path: str | os.PathLike[str]) -> Run:
     stated.setdefault("spelling", "exact")  # a run without that key compared text letter for letter
     public = Public(**stated)
     layout.check_names(public.actors)
-    learned = partial(_Files, folder, public.actors, f"{layout.LEARNED}/{{}}.bin")
+    learned = _Files(folder, public.actors, f"{layout.LEARNED}/{{}}.bin", layout.unpack_learned)
     return Run(
         public=public,
         transcript=Transcript.open(folder, recorded_payloads=settings["record"] == "full"),
@@ -86,8 +87,8 @@ def load(path: str | os.PathLike[str]) -> Run:
         tapes=_Files(
             folder, public.actors, f"{layout.PRIVATE}/{{}}/{layout.TAPE}", partial(_tape_key, summary["format"])
         ),
-        outputs=learned(lambda data: layout.unpack_learned(data)[0]),
-        disclosed=learned(lambda data: layout.unpack_learned(data)[1]),
+        outputs=learned.part(0),
+        disclosed=learned.part(1),
         path=folder,
         summary=summary,
         settings=settings,
@@ -136,6 +137,12 @@ class _Files(Mapping[str, Any]):
         self._names, self._known = names, frozenset(names)
         self._path = lambda name: folder / pattern.format(name)
         self._load = cache(lambda name: _read(self._path(name), parse))
+
+    def part(self, place: int) -> "_Files":
+        """One part of what each file holds. The file is read once for all its parts."""
+        part = copy.copy(self)
+        part._load = cache(lambda name: self._load(name)[place])
+        return part
 
     def __contains__(self, name: object) -> bool:
         return name in self._known and self._path(name).exists()
