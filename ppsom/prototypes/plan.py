@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import attrs
 import numpy as np
@@ -12,7 +12,7 @@ from typing_extensions import Self
 from ppsom.blocks.scaling import Mask
 from ppsom.dataset import model
 from ppsom.dataset.agreement import foreseen, pooled_blocks
-from ppsom.dataset.block import Block, pooled_rows
+from ppsom.dataset.block import Block, bound_of, pooled_rows
 from ppsom.dataset.records import Input, kept_model
 from ppsom.dataset.small_parties import too_small
 from ppsom.errors import InputError
@@ -96,10 +96,17 @@ class Plan(ABC):
         return np.random.default_rng([stream, self.seed % 2**64])
 
 
-def left_out(public: Public, epochs: int) -> dict[str, slice]:
-    """`Plan.left_out`. A model that is only used has no training to keep a party from."""
-    names = [] if kept_model(public) and not epochs else too_small(public)
-    return {name: foreseen(public).rows[name] for name in names}
+def common_fields(public: Public, rows: int, epochs: int, clusters: int | None) -> dict[str, Any]:
+    """Those of `Plan` but its degree. A model that is only used has no training to keep a small party from."""
+    small = [] if kept_model(public) and not epochs else too_small(public)
+    return {
+        "rows": rows,
+        "seed": public.seed,
+        "epochs": epochs,
+        "bound": bound_of(public, rows),
+        "request": Request.of(public, clusters, epochs),
+        "left_out": {name: foreseen(public).rows[name] for name in small},
+    }
 
 
 P = TypeVar("P", bound=Plan)

@@ -8,12 +8,10 @@ import attrs
 import numpy as np
 from typing_extensions import Self
 
-from ppsom.dataset.block import bound_of
 from ppsom.dataset.model import Form
 from ppsom.dataset.records import Sizes, revision
 from ppsom.prototypes import plan
 from ppsom.prototypes.floats import Floats, Ints
-from ppsom.prototypes.segments.request import Request
 from ppsom.runs import Public
 from ppsom.som.grid import Grid
 from ppsom.som.params import SMALL_MAP, Params, ends, resolve
@@ -43,13 +41,8 @@ class Plan(plan.Plan):
     def of(cls, public: Public[Params, Sizes], rows: int) -> Self:
         params = resolve(public, rows)
         return cls(
-            rows=rows,
-            seed=public.seed,
-            epochs=params.epochs,
+            **plan.common_fields(public, rows, params.epochs, params.clusters),
             degree=cast(float, params.degree),
-            bound=bound_of(public, rows),
-            request=Request.of(public, params.clusters, params.epochs),
-            left_out=plan.left_out(public, params.epochs),
             grid=Grid(cast(tuple[int, int], params.shape), str(params.topology)),
             online=params.mode == "online",
             sigma=ends(cast(float, params.sigma)),

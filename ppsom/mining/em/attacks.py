@@ -1,16 +1,14 @@
 """Attacks on EM. A site's own sums, from its ring neighbours or by subtraction, are equations in its rows."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 import numpy as np
 
-from ppsom.blocks.exact import MOMENTS
-from ppsom.blocks.scaling import Floats, moments
+from ppsom.blocks.scaling import Floats
 from ppsom.blocks.sums.attacks import ring_values
 from ppsom.leakage.attack import Guess, attack, informed, outsiders, together
 from ppsom.mining.em.final import heights
-from ppsom.mining.em.site import Site, Terms, as_matrix
+from ppsom.mining.em.site import Site, Terms, as_matrix, rows_and_moments
 from ppsom.mining.em.task import opens_iterations
 from ppsom.runs import View
 
@@ -59,7 +57,7 @@ def lone_row_cluster(view: View) -> Iterator[Guess]:
     """A cluster that has shrunk to one row has that row as its mean, for any party to read."""
     if (members := informed(view)) and "iterations" in view.disclosed[members[0]]:
         site, floor = _course(view, members[0]), view.public.params.variance_floor
-        values = np.concatenate([Site(view.public, view.inputs[member]).values for member in members])
+        values = np.concatenate([as_matrix(view.public, view.inputs[member].columns) for member in members])
         last, own = site.history[-1].after, site.scaling.apply(values)
         lone = (np.abs(last.weights * site.pooled_rows - 1) < 0.01) & (last.variances < 2 * floor).all(axis=1)
         rows = [mean for mean in last.means[lone] if not (np.abs(np.nan_to_num(own) - mean) < 0.01).all(axis=1).any()]
@@ -111,17 +109,16 @@ def _solvable(site: Site, rows: int) -> bool:
 
 
 def _from_sums(site: Site, victim: str, sums: Sums) -> Iterator[Guess]:
-    count, *powers = (Fraction(value, MOMENTS.denominator) for value in sums["moments"][0])
-    own, scaling = moments(powers), site.scaling
+    (count, own), scaling = rows_and_moments(sums["moments"][0]), site.scaling
     if not np.isnan(own["mean"]).any():
         yield Guess(
             victim,
-            [[int(count), *own["mean"], *own["spread"]]],
+            [[count, *own["mean"], *own["spread"]]],
             what="summary: its number of rows, and its columns' means and spreads",
             truth="summary",
         )
-    if _solvable(site, int(count)):
-        rows = scaling.restore(_solve(site, sums, int(count)))
+    if _solvable(site, count):
+        rows = scaling.restore(_solve(site, sums, count))
         yield Guess(victim, rows, what="rows", truth="rows", ordered=False, baseline=scaling.mean[None])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta
 
 from ppsom.blocks.exact import COUNTS, MOMENTS, Range, exact_sum
-from ppsom.blocks.scaling import Floats, Scaling, moments, power_sums
+from ppsom.blocks.scaling import Floats, Moments, Scaling, moments, power_sums
 from ppsom.dataset.columns import common_names, respelled
 from ppsom.errors import InputError
 from ppsom.mining.em.mixture import Mixture
@@ -77,6 +77,12 @@ def seeded_means(public: Public[Params, Sizes]) -> Floats:
     return means
 
 
+def rows_and_moments(totals: list[int]) -> tuple[int, Moments]:
+    """From some sites' terms of the sum "moments"."""
+    count, *sums = (Fraction(total, MOMENTS.denominator) for total in totals)
+    return int(count), moments(sums)
+
+
 class Terms(NamedTuple):
     """A site's whole-number terms of one sum: "moments", "means", "variances" or "likelihood"."""
 
@@ -132,11 +138,10 @@ class Site:
         self.outcome = self._outcome(start, mixture, mixture.expect(rows)[1], likelihoods)
 
     def _scale(self) -> None:
-        count, *sums = (Fraction(total, MOMENTS.denominator) for total in self.totals)
-        self.pooled_rows, pooled = int(count), moments(sums)
+        self.pooled_rows, pooled = rows_and_moments(self.totals)
         if not pooled["count"].all():
             raise InputError(f"column {self._names[pooled['count'].argmin()]!r} has no value at any party")
-        if count < self._clusters:
+        if (count := self.pooled_rows) < self._clusters:
             raise InputError(f"params.clusters is {self._clusters}, and the parties have only {count} rows")
         self.scaling = Scaling(pooled["mean"], np.where(pooled["spread"] > 0, pooled["spread"], 1))
 

@@ -7,7 +7,7 @@ import numpy as np
 from ppsom.blocks.scaling import Floats
 from ppsom.dataset.columns import common_names
 from ppsom.leakage.truth import Truth
-from ppsom.mining.em.site import Site
+from ppsom.mining.em.site import as_matrix
 from ppsom.runs import View
 
 
@@ -37,7 +37,7 @@ def nearest_rows(world: View, victim: str, parties: Sequence[str], guesses: Floa
 
 
 def _values(world: View, parties: Sequence[str]) -> Floats:
-    return np.concatenate([Site(world.public, world.inputs[party]).values for party in parties])
+    return np.concatenate([as_matrix(world.public, world.inputs[party].columns) for party in parties])
 
 
 def _filled(world: View, parties: Sequence[str]) -> Floats:

@@ -8,12 +8,10 @@ import numpy as np
 from msgspec import Meta
 from typing_extensions import Self
 
-from ppsom.dataset.block import bound_of
 from ppsom.dataset.model import Form
 from ppsom.dataset.records import Settings, Sizes
 from ppsom.prototypes import plan
 from ppsom.prototypes.floats import Floats
-from ppsom.prototypes.segments.request import Request
 from ppsom.runs import Public
 
 MOST_CLUSTERS = 1_000
@@ -37,17 +35,8 @@ class Plan(plan.Plan):
 
     @classmethod
     def of(cls, public: Public[Params, Sizes], rows: int) -> Self:
-        clusters, epochs = public.params.clusters or 1, public.params.iterations
-        return cls(
-            rows=rows,
-            seed=public.seed,
-            epochs=epochs,
-            degree=2,
-            bound=bound_of(public, rows),
-            request=Request.of(public, clusters, epochs),
-            left_out=plan.left_out(public, epochs),
-            clusters=clusters,
-        )
+        clusters = public.params.clusters or 1
+        return cls(**plan.common_fields(public, rows, public.params.iterations, clusters), degree=2, clusters=clusters)
 
     @property
     def units(self) -> int:
