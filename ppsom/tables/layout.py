@@ -60,10 +60,11 @@ def arrange(rows: Rows, origin: str, line_word: str, header: bool | None) -> Gri
     place = f"{origin}, {line_word}"
     filled = rows.filled() | rows.lone_gaps
     head = rows[np.flatnonzero(filled)[:HEAD_ROWS]].tolist()
-    if not any(_filled(cells) for _, cells in head):
+    spans = sorted(len(cells) - cells.count("") for _, cells in head)
+    if not any(spans):
         raise InputError(f"{origin} is empty")
-    limits.check(max(len(_filled(c)) for _, c in head), limits.COLUMNS, "columns", origin)
-    head = head[_title_rows(head, header) :]
+    limits.check(spans[-1], limits.COLUMNS, "columns", origin)
+    head = head[_title_rows(head, header, width=spans[len(spans) * 3 // 4]) :]
     line, first = head[0]
     names = [] if header is False else [cell.strip() for cell in first]
     if header is None:
@@ -153,10 +154,8 @@ def _numbers_columns(numbers: list[str], body: list[Sequence[str]]) -> bool:
     return 1900 <= counted[0] <= 2100 or counted[:3] == [0, 1, 2] or 2 * fractions > len(below)
 
 
-def _title_rows(head: list[Row], header: bool | None) -> int:
-    """Count the rows above the header, which are much narrower than the table, or set apart."""
-    spans = sorted(len(_filled(cells)) for _, cells in head)
-    width = spans[len(spans) * 3 // 4]
+def _title_rows(head: list[Row], header: bool | None, width: int) -> int:
+    """Count the rows above the header, which are much narrower than the table's `width`, or set apart."""
     count = 0
     for index, ((line, cells), (next_line, below)) in enumerate(itertools.pairwise(head)):
         used = _filled(cells)

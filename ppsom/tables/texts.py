@@ -6,6 +6,7 @@ conversions import pandas, which would slow every command.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -124,7 +125,7 @@ class Texts:
 
     def without(self, texts: Collection[str]) -> "Texts":
         """Return the cells with those that are one of `texts` left empty."""
-        search = _Search(texts)
+        search = _search(frozenset(texts))
         found = ((piece, search(piece)) for piece in self._array.chunks)
         return Texts(
             pc.if_else(_from_mask(unwanted), _blank(len(piece)), piece) if unwanted.any() else piece
@@ -136,7 +137,7 @@ class Texts:
 
         An empty cell is NaN, as is one of `gaps`.
         """
-        values, search = np.empty(len(self)), _Search(gaps)
+        values, search = np.empty(len(self)), _search(frozenset(gaps))
         jobs = list(zip(self._array.chunks, np.split(values, self._starts()[1:-1])))
         return values if all(side_by_side(lambda job: _convert(job[0], job[1], mark, search), jobs)) else None
 
@@ -152,6 +153,7 @@ class _Search:
         self._wanted = _array_of(texts)
         self._endings = np.zeros(256, np.bool_)
         self._endings[[text.encode()[-1] for text in texts if text]] = True
+        self.may_be_numbers = any(character.isdigit() for text in texts for character in text)
 
     def __call__(self, piece: pa.Array) -> Mask:
         ends, data = _layout(piece)
@@ -161,6 +163,9 @@ class _Search:
         if (rows := np.flatnonzero(found)).size:
             found[rows] = _to_mask(pc.is_in(_taken(piece, rows), value_set=self._wanted))
         return found
+
+
+_search = lru_cache(maxsize=16)(_Search)  # every column of a table asks for the same
 
 
 def decoded(values: Sequence[T], codes: Codes) -> list[T]:
@@ -173,7 +178,7 @@ def decoded(values: Sequence[T], codes: Codes) -> list[T]:
 
 def side_by_side(work: Callable[[Any], T], pieces: Sequence[Any]) -> list[T]:
     """Do `work`, which lets go of the GIL, on each piece, with as many threads as Arrow would use."""
-    if len(pieces) <= 1:
+    if len(pieces) <= 1 or pa.cpu_count() == 1:
         return list(map(work, pieces))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list(pool.map(work, pieces))
@@ -191,18 +196,26 @@ def is_utf8(data: bytes | memoryview) -> bool:
 def _convert(piece: pa.Array, values: NDArray[np.float64], mark: str, gaps: _Search) -> bool:
     """Write a piece's numbers into `values`, or tell that some cell is none."""
     ends, data = _layout(piece)
-    filled = (ends[1:] > ends[:-1]) & ~gaps(piece)
+    filled, has_letters = ends[1:] > ends[:-1], data.max(initial=0) > ord("9")
     if mark == ",":  # the marks change places, so that a point is refused
         data = data ^ ((data | 2) == ord(".")).view(np.uint8) * np.uint8(2)
-    try:
-        numbers = _assembled(ends, data, filled).cast(pa.float64())
-    except pa.ArrowInvalid:
-        return False
-    values[:] = np.frombuffer(numbers.buffers()[1], np.float64, len(piece))
-    odd = np.flatnonzero(~np.isfinite(values) & filled)
+    # With no letter in sight, the search for gaps is put off until some cell fails.
+    if has_letters or gaps.may_be_numbers or (numbers := _as_floats(ends, data, filled)) is None:
+        filled &= ~gaps(piece)
+        if (numbers := _as_floats(ends, data, filled)) is None:
+            return False
+    values[:] = numbers
     values[~filled] = np.nan
-    # Arrow also takes words such as "inf" and "nan".
-    return not odd.size or not any(_holds(_taken(piece, odd), letter) for letter in "nN")
+    if not has_letters or not (odd := np.flatnonzero(~np.isfinite(values) & filled)).size:
+        return True
+    return not any(_holds(_taken(piece, odd), letter) for letter in "nN")  # Arrow also takes "inf" and "nan"
+
+
+def _as_floats(ends: NDArray[np.int64], data: NDArray[np.uint8], valid: Mask) -> NDArray[np.float64] | None:
+    try:
+        return np.frombuffer(_assembled(ends, data, valid).cast(pa.float64()).buffers()[1], np.float64, len(valid))
+    except pa.ArrowInvalid:
+        return None
 
 
 def _may_have_outer_spaces(piece: pa.Array) -> bool:

@@ -123,3 +123,8 @@ def test_a_column_in_pieces_acts_as_a_list(pieces, random):
 def test_words_are_no_numbers_in_bulk(text):
     assert Texts.of(["1", text]).floats(".") is None
     assert Texts.of(["1", text.replace(",", ".")]).floats(",") is None
+
+
+@pytest.mark.parametrize("gap", ["-", ".", "-200,5", "NA"])
+def test_a_gap_is_found_with_or_without_letters(gap):
+    np.testing.assert_array_equal(Texts.of(["1,5", gap, ""]).floats(",", [gap]), [1.5, np.nan, np.nan])
