@@ -33,7 +33,7 @@ def test_ties_fall_the_same_way_with_and_without_tiles():
 def test_tiles_show_no_more_than_the_merges(monkeypatch):
     monkeypatch.setattr(ward, "_TILING_ROUNDS", 0)
     keys = {"protocol": "secure", "scale": "none", "shape": [2, 4], "epochs": 0, "partition": "vertical"}
-    starts = [0, 7, 0.1, 3, 7.3, 3.9, 12, 14], [0, 6.8, 0.3, 3, 7.2, 3.5, 13, 14.5]
+    starts = [0, 7, 0.1, 3, 7.3, 3.9, 12, 14], [0, 6.8, 0.3, 3, 7.2, 3.5, 12, 13.5]
     pair = [
         own({"x": [1.0, 2]}, {"y": [1.0, 2]}, init={"x": [0] * 8, "y": start}, open=["clusters"], **keys)
         for start in starts
