@@ -116,7 +116,8 @@ class Sizes:
 
 
 def rows_held(public: Public[Any, Sizes]) -> dict[str, int]:
-    return {name: public.sizes[name].rows for name in public.parties}
+    """By the parties that have announced their sizes."""
+    return {name: public.sizes[name].rows for name in public.parties if name in public.sizes}
 
 
 def kept_model(public: Public[Any, Sizes]) -> Kept | None:

@@ -12,7 +12,7 @@ from ppsom.blocks import matching
 from ppsom.crypto.generator import Generator
 from ppsom.dataset import agreement, model
 from ppsom.dataset.block import matches_ids
-from ppsom.dataset.encoding import encoded_names
+from ppsom.dataset.encoding import are_indicators
 from ppsom.dataset.records import Input, kept_model
 from ppsom.engine.costs import in_pieces
 from ppsom.errors import InputError
@@ -186,7 +186,7 @@ def _true_error(method: PrivateMethod, run: Record) -> dict[str, float]:
     units, factors = np.empty_like(weights), np.empty(rows.shape[1])
     for name, block in held.blocks.items():
         own, scaling = held.partition.columns[name], block.scaling
-        given = np.isin(block.names, encoded_names(block.levels, block.levels)) | (run.public.params.scale != "zscore")
+        given = are_indicators(block.names, block.levels) | (run.public.params.scale != "zscore")
         spread = np.where(given, scaling.spread, rows[:, own].std(axis=0))
         units[:, own] = scaling.logged(scaling.restore(weights[:, own]))
         factors[own] = scaling.weight / np.where(spread > 0, spread, np.inf)
