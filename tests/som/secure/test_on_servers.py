@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import tomli
 
@@ -42,6 +43,8 @@ def scenario(task, partition, **params):
 
 def by_position(found):
     found["split"].pop("id")
+    header = pandas.read_csv(found["split"]["data"], nrows=0)
+    found["split"]["columns"] = list(header.drop(columns=["id", "species"]))
     return found
 
 
