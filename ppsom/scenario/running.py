@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from ppsom.collector import collecting_seldom
 from ppsom.runs.reader import Run, load
 from ppsom.runs.writer import refuse_existing
 from ppsom.runtime.bus import Bus
@@ -23,6 +24,7 @@ from ppsom.scenario.room import Room
 from ppsom.transcript.recorder import Recorder
 
 
+@collecting_seldom()  # thousands of customers are millions of objects
 def run(
     scenario: Source,
     out: str | os.PathLike[str] | None = None,
