@@ -65,6 +65,7 @@ def test_weights_and_log_shape_the_distance_and_are_kept(tmp_path, partition):
     table = {"x": random.normal(size=800), "y": random.normal(size=800), "pay": np.tile([1e2, 1e6], 400)}
     table["pay"][:20] = np.nan
     keys = scenario(table, "k-means", partition, 1e4, {"clusters": 2}, open=["centres", "scale"], tolerate=1)
+    keys["tape_seed"] = 0  # the noise in a count of gaps can move the mean by 3%
     for party in keys["party"][0 if partition == "horizontal" else 2 :]:
         party |= {"log": ["pay"], "weights": {"pay": 5}}
     run = ppsom.run(keys, tmp_path / "run")
