@@ -15,9 +15,11 @@ from ppsom.blocks.polynomial import evaluate_polynomials, offer_polynomials
 from ppsom.blocks.scalar_product import secure_product
 from ppsom.blocks.scalar_product.paillier import paillier_product
 from ppsom.blocks.scalar_product.paper import vaidya_clifton
+from ppsom.blocks.scalar_product.secure import serve_product
 from ppsom.blocks.transfer import choose, offer
 from ppsom.crypto.generator import Generator
 from ppsom.crypto.paillier import PrivateKey
+from ppsom.errors import InputError
 from tests.blocks.support import agreed, named, scenario, seeded
 
 LIMIT = 10**40
@@ -44,6 +46,19 @@ def test_scalar_products_are_exact(way, pairs):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_product_at_the_ends_of_its_limbs(limit, sign):
     assert agreed(secure_product, [[-limit] * 300, [sign * limit] * 300], within=Range(limit)) == -sign * 300 * limit**2
+
+
+@pytest.mark.parametrize("servers", [None, ["p1", "helper"], ["p1", "p2", "helper"]])
+def test_vectors_of_two_lengths_are_refused(servers):
+    """Ring-LWE pads a vector, so the messages of these two have the same shapes."""
+
+    async def product(me, values):
+        if me.name == "helper":
+            return await serve_product(me, 5001, Range(9))
+        return await secure_product(me, values, Range(9))
+
+    with pytest.raises(InputError, match="one length, but p1 has 5000 and p2 5001"):
+        ppsom.simulate(product, {"p1": [1] * 5000, "p2": [1] * 5001}, servers=servers)
 
 
 def test_a_product_of_several_chunks(monkeypatch):

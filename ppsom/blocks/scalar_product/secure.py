@@ -9,7 +9,15 @@ from ppsom.blocks.decimals import scaled_range
 from ppsom.blocks.exact import Number, Range
 from ppsom.blocks.matching import serve_matching
 from ppsom.blocks.scalar_product.dealt import dealt_product
-from ppsom.blocks.scalar_product.task import Vector, discloses, lengths, longest, product_bound, running
+from ppsom.blocks.scalar_product.task import (
+    Vector,
+    discloses,
+    lengths,
+    longest,
+    product_bound,
+    refuse_unlike_lengths,
+    running,
+)
 from ppsom.blocks.servers import helpers_learn
 from ppsom.blocks.wire import bytes_for, words_for
 from ppsom.runs import Outcome, Public
@@ -42,8 +50,16 @@ def _is_dealt(public: Public) -> bool:
 
 
 async def _on_shares(me: Party, scaled: Sequence[int], length: int, within: Range, tag: str) -> int:
+    await _check_lengths(me, length, tag)
     bits = await engine.reveal(await limbs.hidden_product(me, scaled, length, within.largest), tag=f"{tag}/bits")
     return 0 if bits is None else limbs.number(bits)
+
+
+async def _check_lengths(me: Party, length: int, tag: str) -> None:
+    """A block product pads its vectors, so its messages would not show that the lengths differ."""
+    given = engine.concatenate([engine.private(me, name, [length], (1,)) for name in me.parties])
+    held = dict(zip(me.parties, (await engine.publish(given, f"{tag}/lengths")).tolist()))
+    refuse_unlike_lengths(held | {me.name: length})
 
 
 async def _run(me: Party, prepared: Vector | None) -> Outcome | None:

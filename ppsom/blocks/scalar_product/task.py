@@ -118,9 +118,16 @@ def settle(public: Public[Params, Sizes]) -> Params:
     first, second = public.parties
     a, b = public.sizes[first], public.sizes[second]
     matching.refuse_unlike_ids([(first, a.by_id), (second, b.by_id)])
-    if not a.by_id and a.length != b.length:
-        raise InputError(f"the vectors must have one length, but {first} has {a.length} and {second} {b.length}")
+    if not a.by_id:
+        refuse_unlike_lengths(lengths(public))
     return public.params
+
+
+def refuse_unlike_lengths(held: Mapping[str, int]) -> None:
+    (first, ours), *others = held.items()
+    for name, theirs in others:
+        if ours != theirs:
+            raise InputError(f"the vectors must have one length, but {first} has {ours} and {name} {theirs}")
 
 
 def reference(public: Public[Params, Sizes], inputs: Mapping[str, Vector]) -> dict[str, Outcome]:
