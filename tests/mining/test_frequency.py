@@ -1,5 +1,6 @@
 """Frequency mining: the count, the pattern of messages, and reused keys."""
 
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -114,6 +115,18 @@ def test_a_batch_gives_every_count_from_none_to_all(counts, digits):
     run = ppsom.simulate(partial(batch.answer, packing=packing), inputs, helpers={"miner": miner})
     assert run.outputs["miner"] == bits.sum(axis=0).tolist()
     assert sum(message.size for message in run.transcript) == pytest.approx(packing.traffic, rel=0.1)
+
+
+def test_a_customer_never_holds_the_terms_of_all_its_masks():
+    """A mask is a sum of over a hundred points of 64 bytes, which at the limit of counts would be gigabytes."""
+    packing, bits = batch.Packing(1, 6000, 1), BITS * 150
+    miner = partial(batch.tally, customers=["c1"], packing=packing)
+    tracemalloc.start()
+    run = ppsom.simulate(partial(batch.answer, packing=packing), {"c1": bits}, helpers={"miner": miner})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert run.outputs["miner"] == bits
+    assert peak < 50e6
 
 
 def test_no_two_answers_of_a_batch_have_one_mask():

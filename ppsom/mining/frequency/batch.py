@@ -30,6 +30,7 @@ from ppsom.runtime import Party
 
 _GENERATOR = group.compressed(group.base_times(1))
 _STEPS_PER_MASK = 3  # a customer's mask takes as long as so many steps of the miner's search
+_MASKS_AT_ONCE = 256  # each has up to 513 terms of 64 bytes
 
 
 @attrs.frozen
@@ -102,11 +103,14 @@ def _public_keys(secrets: list[int], packing: Packing) -> Rows:
 
 def _sealed(bits: Sequence[int], secrets: list[int], joint: Multiples, packing: Packing) -> Rows:
     """Each mask, plus G times one more than its number: 0 would give the identity."""
-    a, b = _pairs(packing)
     plus, minus = np.split(joint.digits([*secrets, *(-secret for secret in secrets)]), 2)
-    numbers = np.array([_multiple(number + 1) for number in packing.packed(bits)])
-    terms = np.concatenate([joint.terms(b, plus[a]), joint.terms(a, minus[b]), numbers], axis=1)
-    return point_arrays.encode(point_arrays.sums(terms))[:, None]
+    numbers, sealed = np.array([_multiple(number + 1) for number in packing.packed(bits)]), []
+    for start in range(0, packing.points, _MASKS_AT_ONCE):
+        part = slice(start, start + _MASKS_AT_ONCE)
+        a, b = _pairs(packing)[:, part]
+        terms = np.concatenate([joint.terms(b, plus[a]), joint.terms(a, minus[b]), numbers[part]], axis=1)
+        sealed.append(point_arrays.sums(terms))
+    return point_arrays.encode(np.concatenate(sealed))[:, None]
 
 
 @lru_cache(maxsize=2)
