@@ -29,7 +29,8 @@ LEAVES = 1 << DEPTH
 BASE_OTS = SECRET + TREES * DEPTH
 ROUND_OTS = TREES * LEAVES - BASE_OTS
 
-_ZEROS = memoryview(bytes(2 * kernels.PICKS * TREES * LEAVES))  # never written, so it takes no memory
+_ROWS = 100 * LEAVES  # encoded at a time: more would push the secret out of the cache
+_ZEROS = bytes(2 * kernels.PICKS * _ROWS)
 
 
 class Ferret:
@@ -67,14 +68,16 @@ class Ferret:
         self._noise = self._rebuild_trees(masked_sums)
 
     def encode(self) -> None:
-        """Add the secret to both sets of trees. It is two long calls without the GIL, and so suits a worker thread.
+        """Add the secret to both sets of trees. It is a few long calls without the GIL, which suit a worker thread.
 
         The picks are GCM's key stream: OpenSSL runs that mode, unlike plain counter mode, on vector instructions.
         """
         stream = Cipher(algorithms.AES128(self._public.bytes(16)), modes.GCM(bytes(12))).encryptor()
-        picks = np.empty((len(self._sent), kernels.PICKS), np.uint16)
-        stream.update_into(_ZEROS[: picks.nbytes], picks.data.cast("B"))
-        kernels.add_picks(self._sent, self._received, self._secret, picks)
+        picks = np.empty((_ROWS, kernels.PICKS), np.uint16)
+        for start in range(0, len(self._sent), _ROWS):
+            sent, received = self._sent[start : start + _ROWS], self._received[start : start + _ROWS]
+            stream.update_into(_ZEROS, picks.data.cast("B"))
+            kernels.add_picks(sent, received, self._secret, picks[: len(sent)])
 
     def finish(self) -> tuple[Blocks, Blocks]:
         """The batch's (sent, received), which the next `offer` overwrites."""
