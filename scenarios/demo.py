@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ppsom
 from ppsom.cli.console import print_wrapped
-from ppsom.cli.overview import print_in_short
+from ppsom.cli.results import print_in_short
 
 SCENARIO = Path(__file__).with_name("demo.toml")
 FOLDER = next(path for number in count(1) if not (path := Path("runs", f"demo-{number}")).exists())

@@ -110,7 +110,6 @@ def test_output_that_was_not_printed_fails_a_page(shown):
         follow(page.format(shown), in_this_process)
 
 
-@pytest.mark.slow
 def test_the_demo_is_short_and_ends_with_segments_and_leaks(tmp_path):
     demo = subprocess.run([sys.executable, SCENARIOS / "demo.py"], cwd=tmp_path, capture_output=True, check=True)
     story = "winery recovers 100% ... Matches ...: yes ... Segment 2, ... LEAK from the agreed output"
