@@ -205,7 +205,8 @@ def comparison(scheme, members, removed=(), probe=False):
 
         if me.name not in members:
             party.observe = overwrite
-        summand = np.arange(16, dtype=np.uint64) * np.uint64(341 + 2 * me.index)
+        # No two parties' lowest digits always add up to 0 or 8, which would make the third's digit change no carry.
+        summand = np.arange(16, dtype=np.uint64) * np.uint64(341 + 4 * me.index)
         await party.negative_part(engine.summand(me, (~summand if real else summand).view(np.int64)), 10)
         return randomness if probe else None
 
