@@ -56,6 +56,7 @@ def screening(records: int, rules: int, columns: int = 10) -> dict[str, Any]:
     return {"task": "classify", "party": [holder, ruler]}
 
 
+CUSTOMERS = alone("naive-bayes", "mushroom", ("levels",), label="class")
 JOBS = [
     ("ID3, car", split("id3", "car", "levels", label="class")),
     ("ID3, mushroom", split("id3", "mushroom", "levels", label="class")),
@@ -69,6 +70,8 @@ JOBS = [
     ("Naive Bayes, mushroom, 3 sites", split("naive-bayes", "mushroom", "levels", label="class")),
     ("Naive Bayes, votes, 435 customers", alone("naive-bayes", "votes", ("levels",), label="party")),
     ("Naive Bayes, mushroom, 8,124 customers", alone("naive-bayes", "mushroom", ("levels",), label="class")),
+    ("Naive Bayes, mushroom, 8,124 customers", CUSTOMERS),
+    ("The same, `tolerate = 1`", CUSTOMERS | {"tolerate": 1, "servers": ["s1", "s2", "s3"]}),
     ("Classify, 1,000 invented records by 50 rules", screening(1_000, 50)),
     ("Classify, 10,000 invented records by 50 rules", screening(10_000, 50)),
 ]
