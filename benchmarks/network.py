@@ -57,6 +57,7 @@ async def deploy(file, parties):
                 name, front = party["name"], int(party["address"].split(":")[1])
                 await proxies.start(partial(trio.serve_tcp, partial(relay, port), front, host="127.0.0.1"))
                 options = ["--as", name, "--listen", f"127.0.0.1:{port}", "--out", file.parent / name]
+                options.append("--allow-insecure")  # the dealer shares a host with the parties
                 command = [sys.executable, "-m", "ppsom", "party", file, *options]
                 processes.start_soon(partial(trio.run_process, command, capture_stdout=True))
         proxies.cancel_scope.cancel()
