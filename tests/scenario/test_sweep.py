@@ -230,7 +230,8 @@ def test_a_folder_with_other_files_is_left_alone(own):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("how", ["terminate", "kill"])
 def test_a_sweep_that_is_ended_takes_its_workers(own, tmp_path, how):
-    waiting = "import os, time\nasync def tell(me, value):\n    print(os.getpid(), flush=True)\n    time.sleep(100)\n"
+    announce = "os.write(1, b'%d\\n' % os.getpid())"  # one write, or the two workers' lines can run into each other
+    waiting = f"import os, time\nasync def tell(me, value):\n    {announce}\n    time.sleep(100)\n"
     (tmp_path / "talk.py").write_text(waiting)
     command = [sys.executable, "-c", "from ppsom.cli.main import main; main()", "sweep", own, "--vary", "seed=1,2"]
     quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
