@@ -74,13 +74,14 @@ def _check_for_ids(
 ) -> tuple[str, ...]:
     """Refuse an id among the columns that the scenario has not named as data, and return any lesser doubts."""
     params, private = scenario.keys.params, bool(scenario.keys.privacy)
-    if keys.columns or params.get("model"):  # a kept model has its own list of columns
+    if keys.columns or params.get(task.model_param or ""):  # a kept model has its own list of columns
         return ()
     if by_position:
         forgotten_ids.refuse(table, columns, private, "it would be used as data, and the rows paired by position")
     if not task.trains:
         return ()
-    meant = {table.find(n) for n in (*keys.text, *keys.weights, *keys.log, *params.get("levels", ())) if n in table}
+    with_values = [name for key in task.value_params for name in params.get(key, ())]
+    meant = {table.find(name) for name in (*keys.text, *keys.weights, *keys.log, *with_values) if name in table}
     unasked = [name for name in columns if name not in meant]
     forgotten_ids.refuse(table, unasked, private, "it would be trained on")
     return () if private else forgotten_ids.doubts(table, unasked)
