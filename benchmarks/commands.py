@@ -3,7 +3,6 @@
 The `secure` run, with `tolerate = 1`, has few large messages. The `paper` run has many small ones, and leaks.
 """
 
-import socket
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ import tomli_w
 
 from benchmarks.common import ROOT, command_seconds, print_table
 from benchmarks.invented import Inventor, Keys
+from benchmarks.loopback import endpoints
 
 RUNS: dict[str, tuple[int, Keys]] = {"secure": (20_000, {"tolerate": 1}), "paper": (1000, {"protocol": "paper"})}
 LINES = {
@@ -43,14 +43,10 @@ def deployed(rows: int, keys: Keys) -> float:
         ids = make.ids()
         scenario = make.each("som", lambda: {"id": ids} | make.measures(5), partition="vertical", open=["codebook"])
         scenario |= keys | {"params": {"shape": [4, 5], "epochs": 2}}
-        servers = [socket.create_server(("127.0.0.1", 0)) for _ in scenario["party"]]
-        for party, server in zip(scenario["party"], servers):
-            with server:
-                address = f"127.0.0.1:{server.getsockname()[1]}"
-            party.update(id="id", address=address, certificate=f"{party['name']}.crt")
-        (folder / "job.toml").write_text(tomli_w.dumps(scenario))
         names = [party["name"] for party in scenario["party"]]
-        command_seconds(folder, *(f"keygen {name}" for name in names))
+        for party, place in zip(scenario["party"], endpoints(names, folder)):
+            party.update(place, id="id")
+        (folder / "job.toml").write_text(tomli_w.dumps(scenario))
         return command_seconds(folder, *(f"party job.toml --as {name} --out {name} --allow-insecure" for name in names))
 
 
